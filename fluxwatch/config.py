@@ -1,0 +1,308 @@
+"""Typed settings, read from one TOML file. Keys carry their unit; paths are relative to the file."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from fluxwatch.errors import SettingsError
+
+
+def _beside_settings(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = info.context["folder"] if info.context else Path()
+    return folder / path.expanduser()
+
+
+Location = Annotated[Path, AfterValidator(_beside_settings)]
+#: Files, folders or glob patterns; one may be given without a list.
+Files = Annotated[
+    tuple[Location, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | Path) else v)
+]
+Share = Annotated[float, Field(ge=0, le=1)]
+Longitude = Annotated[float, Field(ge=-180, le=360)]
+Latitude = Annotated[float, Field(ge=-89, le=89)]
+Hour = Annotated[float, Field(ge=0, le=24)]
+
+
+class Section(BaseModel):
+    """A table of the settings file."""
+
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, validate_default=True, use_attribute_docstrings=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, Mapping) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(key.lower(), cls.model_fields, n=1)
+                known = ", ".join(cls.model_fields)
+                hint = f"did you mean {close[0]!r}?" if close else f"the keys here are {known}"
+                raise ValueError(f"unknown key {key!r}; {hint}")
+        return table
+
+
+class LambertSettings(Section):
+    """A Lambert conformal grid, on WRF's sphere."""
+
+    centre: tuple[Longitude, Latitude]
+    """Longitude and latitude of the middle of the grid."""
+    cells: tuple[Annotated[int, Field(ge=3)], Annotated[int, Field(ge=3)]]
+    """Cells from west to east, and from south to north."""
+    cell_km: PositiveFloat
+    """The size of a cell on the map."""
+    parallels: tuple[Latitude, Latitude]
+    """The standard parallels (WRF's TRUELAT1 and TRUELAT2)."""
+    meridian: Longitude | None = None
+    """The central meridian (WRF's STAND_LON); by default the centre's."""
+
+    @model_validator(mode="after")
+    def _is_a_cone(self) -> Self:
+        if abs(sum(self.parallels)) < 1e-3:
+            raise ValueError("parallels that mirror each other make no cone; use bbox instead")
+        return self
+
+
+class DomainSettings(Section):
+    """Where the model runs: give either ``bbox`` or ``lambert``."""
+
+    bbox: tuple[Longitude, Latitude, Longitude, Latitude] | None = None
+    """West, south, east and north edges in degrees. East below west spans the dateline."""
+    cell_degrees: PositiveFloat = 0.25
+    """The size of a cell in ``bbox``."""
+    lambert: LambertSettings | None = None
+    layers: Annotated[int, Field(ge=4, le=100)] = 16
+    """Terrain-following layers, thin near the ground."""
+    top_hpa: Annotated[float, Field(ge=10, le=800)] = 100.0
+    """The pressure at the model's top."""
+    regions: Location | None = None
+    """A GeoJSON file of named polygons, each of which gets its own totals."""
+
+    @model_validator(mode="after")
+    def _has_one_grid(self) -> Self:
+        if (self.bbox is None) == (self.lambert is None):
+            raise ValueError("give either bbox or a [domain.lambert] table")
+        if self.bbox is not None:
+            west, south, east, north = self.bbox
+            if min((east - west) % 360, north - south) < 2.5 * self.cell_degrees:
+                raise ValueError("bbox is west, south, east, north, and spans three cells or more")
+        return self
+
+
+class WeatherSettings(Section):
+    """The weather that moves the air, and how wrong it may be."""
+
+    files: Files
+    """ERA5 on pressure levels with its single levels, or WRF output."""
+    max_gap_hours: PositiveFloat = 3.0
+    """The longest step between weather times that is interpolated across."""
+    wind_error: Share = 0.2
+    """The members' wind differences, as a share of each layer's typical wind."""
+    mixing_error: Share = 0.2
+    """The members' differences in mixing depth, as a standard deviation of its logarithm."""
+    error_km: PositiveFloat = 300.0
+    """The correlation length of both."""
+    error_hours: PositiveInt = 24
+    """The time after which both have been drawn anew."""
+
+
+class SectorSettings(Section):
+    """How one sector of the inventory is treated."""
+
+    group: str | None = None
+    """Sectors of one group share their corrections; by default it follows from the name."""
+    height_m: tuple[NonNegativeFloat, NonNegativeFloat] = (0.0, 0.0)
+    """The lowest and highest release height above the ground."""
+
+
+class MethaneSettings(Section):
+    """What is known of methane before any observation."""
+
+    inventory: Files
+    """Gridded CF netCDF inventories."""
+    sectors: dict[str, SectorSettings] = {}
+    boundary: Files = ()
+    """GEOS-Chem restart or boundary files, for the air that flows in."""
+    background_ppb: Annotated[float, Field(ge=1000, le=3500)] = 1900.0
+    """The air that flows in when there is no boundary file."""
+    lifetime_years: PositiveFloat = 9.1
+    """The lifetime against oxidation."""
+    prior_error: Annotated[float, Field(gt=0, le=2)] = 0.5
+    """The inventory's error in a cell, as a standard deviation of its logarithm."""
+    correlation_km: PositiveFloat = 100.0
+    """The correlation length of that error."""
+    reversion_days: PositiveFloat = 90.0
+    """The time in which a correction fades to 1/e if nothing observes it."""
+    floor: Share = 0.05
+    """The size of sources that the inventory may lack, as a share of its mean flux."""
+    background_error_ppb: NonNegativeFloat = 20.0
+    """The error that all inflowing air shares."""
+    background_drift_ppb: NonNegativeFloat = 2.0
+    """How much that error changes in a day."""
+    edge_error_ppb: NonNegativeFloat = 3.0
+    """The further error of the inflow, which varies along the four edges."""
+
+
+class SpeciesSettings(Section):
+    """The gases to estimate."""
+
+    ch4: MethaneSettings
+
+
+class TropomiSettings(Section):
+    """TROPOMI methane columns, operational or blended."""
+
+    files: Files = ()
+    """Orbit files, under their original names."""
+    min_qa: Share = 0.5
+    """Pixels need a quality value above this."""
+    min_albedo: Share = 0.05
+    """The darkest short-wave infrared albedo that is kept."""
+    max_blended_albedo: PositiveFloat = 0.85
+    """The highest 2.4 x near infrared - 1.13 x short-wave infrared albedo; snow lies above."""
+    max_aerosol: PositiveFloat = 0.13
+    """The highest short-wave infrared aerosol optical thickness, where the product has it."""
+    max_altitude_m: float = 2000.0
+    """The highest ground."""
+    max_ppb: PositiveFloat = 3000.0
+    """The highest column."""
+    min_latitude: Annotated[float, Field(ge=-90, le=90)] = -60.0
+    """The southernmost latitude."""
+    keep_water: bool = False
+    """Keep pixels over open water (sun glint)."""
+    keep_coast: bool = False
+    """Keep coastal pixels, and those with some water and a poor fit."""
+    keep_snow: bool = False
+    """Keep pixels that the static map classes as snow or ice."""
+    destripe: bool = True
+    """Remove along-track stripes from the operational product."""
+    pixel_error_ppb: PositiveFloat = 15.0
+    """The least error of one pixel; twice its stated precision is used where that is more."""
+    error_correlation: Share = 0.55
+    """The correlation between the errors of an orbit's pixels in one cell."""
+    model_error_ppb: NonNegativeFloat = 4.5
+    """The floor of a super-observation's error, which no number of pixels averages away."""
+    constant_bias_ppb: NonNegativeFloat = 10.0
+    """The uncertainty of the constant bias. It is estimated only beside stations."""
+    albedo_bias_ppb: NonNegativeFloat = 30.0
+    """The uncertainty of the bias per unit of albedo."""
+    latitude_bias_ppb: NonNegativeFloat = 0.3
+    """The uncertainty of the bias per degree of latitude."""
+
+
+class StationSettings(Section):
+    """The user's own station tables."""
+
+    files: Files = ()
+    """CSV or Parquet tables."""
+    time_zone: str | None = None
+    """The zone of times that state none, such as "UTC" or "Asia/Almaty"."""
+    default_height_m: NonNegativeFloat = 10.0
+    """The inlet height of rows that give none."""
+    solar_hours: tuple[Hour, Hour] = (12.0, 17.0)
+    """The span of local solar time that is used: the air is well mixed in the afternoon."""
+    withhold: Share = 0.2
+    """The share of sites that is kept out of the estimate to judge it."""
+    model_error_ppb: PositiveFloat = 10.0
+    """How far a right model would still be from a station in clean air."""
+    model_error_share: NonNegativeFloat = 0.2
+    """The further model error, as a share of the forecast's excess over the inflow."""
+    error_correlation: Share = 0.7
+    """The correlation between a site's errors within a window."""
+
+
+class ObservationSettings(Section):
+    """What is observed."""
+
+    tropomi_ch4: TropomiSettings = TropomiSettings()
+    stations: StationSettings = StationSettings()
+
+
+class FilterSettings(Section):
+    """The ensemble Kalman filter."""
+
+    members: Annotated[int, Field(ge=5, le=2000)] = 50
+    """The size of the ensemble."""
+    window_hours: Literal[1, 2, 3, 4, 6, 8, 12, 24] = 6
+    """The time between analyses."""
+    origin_hour: Annotated[int, Field(ge=-23, le=23)] = 0
+    """When a day's first window starts, in hours after its UTC midnight."""
+    lag_days: Annotated[int, Field(ge=0, le=30)] = 3
+    """For how many later days a day's emissions go on being corrected."""
+    half_width_km: PositiveFloat = 200.0
+    """The Gaspari-Cohn half-width: an observation has no effect beyond twice this."""
+    vertical_half_width_km: PositiveFloat = 3.0
+    """The same in the vertical, for samples at a point."""
+    outlier_sigmas: PositiveFloat = 4.0
+    """Observations further than this from the forecast, counting both errors, are not used."""
+    relaxation: Share = 0.3
+    """The share of the spread removed by an analysis that is given back."""
+
+
+class OutputSettings(Section):
+    """Where results go."""
+
+    products: Location = Path("products")
+    """The folder of published days."""
+    state: Location = Path("state")
+    """The folder of the ledger and the checkpoints."""
+
+
+class Settings(Section):
+    """Everything that decides a run."""
+
+    start: date
+    """The first day."""
+    end: date | None = None
+    """The last day. Without it, a run goes on to yesterday."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """The seed of all random draws."""
+    synthetic: bool = False
+    """Label every product as made from synthetic inputs."""
+    domain: DomainSettings
+    weather: WeatherSettings
+    species: SpeciesSettings
+    observations: ObservationSettings = ObservationSettings()
+    filter: FilterSettings = FilterSettings()
+    output: OutputSettings = Field(default={})
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.end is not None and self.end < self.start:
+            raise ValueError(f"end ({self.end}) is before start ({self.start})")
+        return self
+
+
+def load_settings(path: Path) -> Settings:
+    """Read and validate a settings file."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate(table, context={"folder": path.resolve().parent})
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}. Name the settings file with -c.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise SettingsError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from error
+    except ValidationError as error:
+        lines = [
+            f"  {'.'.join(map(str, problem['loc'])) or 'top level'}: "
+            + problem["msg"].removeprefix("Value error, ")
+            for problem in error.errors()
+        ]
+        raise SettingsError("\n".join([f"{path} needs correcting:", *lines])) from error

@@ -1,0 +1,38 @@
+"""Array types, and the one way in which kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Labels = NDArray[np.str_]
+Times = NDArray[np.datetime64]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Python's error model guards every division, which keeps a loop from being vectorised.
+_OPTIONS = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "nsz", "reassoc"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function for one thread.
+
+    Kernels that call each other must share a file: numba's cache does not notice a change to a
+    callee in another one.
+    """
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def parallel_kernel(function: Function) -> Function:
+    """Compile a function whose ``numba.prange`` loops run on all threads."""
+    return cast(Function, numba.njit(parallel=True, **_OPTIONS)(function))

@@ -1,0 +1,37 @@
+"""The one kind of gridded field in which every reader ends, and weather made of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.grid import Grid
+
+
+@dataclass(frozen=True)
+class Field:
+    """Values in SI units on their source's own grid and levels.
+
+    ``values`` is ``[y, x]`` or ``[level, y, x]`` from the ground up. A level lies at
+    ``pressure + sigma * surface pressure`` in Pa, which covers pressure, terrain-following and
+    hybrid levels alike; each term is a number, ``[level, 1, 1]`` or ``[level, y, x]``.
+    """
+
+    grid: Grid
+    values: Floats
+    pressure: Floats | float = 0.0
+    sigma: Floats | float = 0.0
+
+
+@dataclass(frozen=True)
+class Weather:
+    """The weather at one instant. Pressure levels may lie below the ground."""
+
+    time: np.datetime64
+    eastward_wind: Field  # m s-1, on levels
+    northward_wind: Field  # m s-1, on levels
+    surface_pressure: Field  # Pa
+    temperature: Field | None = None  # K, on levels
+    humidity: Field | None = None  # specific, kg kg-1, on levels
+    surface_temperature: Field | None = None  # K, at 2 m
+    mixing_depth: Field | None = None  # m above the ground

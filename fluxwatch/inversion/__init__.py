@@ -1,0 +1,1 @@
+"""The ensemble filter and the state that it corrects."""

@@ -1,0 +1,1 @@
+"""The stages of the daily cycle, and the jobs run on demand."""

@@ -1,0 +1,1 @@
+"""What a day publishes: netCDF files, tables, a picture and a manifest."""

@@ -1,0 +1,1 @@
+"""What a run keeps between days: the ledger and the checkpoints."""

@@ -1,0 +1,1 @@
+"""Made-up worlds for the demo, the tests and the benchmarks."""

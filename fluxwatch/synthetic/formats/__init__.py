@@ -1,0 +1,1 @@
+"""Writers that put made-up data into the real file formats."""

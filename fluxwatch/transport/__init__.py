@@ -1,0 +1,1 @@
+"""The transport model: mass fluxes, advection, mixing and sampling."""
