@@ -1,0 +1,189 @@
+"""Methane columns from the operational product and from the blended TROPOMI+GOSAT one."""
+
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.adapters.readings import screen, summarise_reading
+from fluxwatch.adapters.summary import Summary
+from fluxwatch.adapters.tropomi.filters import retrieval_faults, scene_faults
+from fluxwatch.adapters.tropomi.granule import BLENDED_VALUE, Granule
+from fluxwatch.adapters.tropomi.names import METHANE, OrbitName, identify
+from fluxwatch.adapters.tropomi.stripes import MARGIN, stripe_offsets
+from fluxwatch.config import TropomiSettings
+from fluxwatch.core.arrays import Bools, Floats, Times
+from fluxwatch.core.grid import Grid, wrap_longitude
+from fluxwatch.core.observations import Observations, Reading
+from fluxwatch.core.units import CH4, PPB
+from fluxwatch.errors import InputError
+
+DATASET = "tropomi_ch4"
+
+
+class ColumnOperator(NamedTuple):
+    """A retrieval sees ``offset + sum(weights * profile)`` of a profile of mole fractions."""
+
+    weights: Floats  # [..., layer]
+    offset: Floats  # mol mol-1
+    prior_profile: Floats  # [..., layer], mol mol-1
+
+
+def column_operator(kernel: Floats, prior_columns: Floats, air_columns: Floats) -> ColumnOperator:
+    """Rearrange ``sum(prior + kernel * (profile * air - prior)) / sum(air)``.
+
+    All are ``[..., layer]`` from the ground up; the sub-columns of methane and of dry air are in
+    mol m-2.
+    """
+    air = air_columns.sum(axis=-1, keepdims=True)
+    return ColumnOperator(
+        weights=kernel * air_columns / air,
+        offset=((1 - kernel) * prior_columns / air).sum(axis=-1),
+        prior_profile=prior_columns / air_columns,
+    )
+
+
+def read_methane(path: Path, settings: TropomiSettings, domain: Grid | None = None) -> Reading:
+    """Read one observation from each good pixel, and count every other under its first fault."""
+    name = identify(path)
+    _require_methane(path, name)
+    with open_netcdf(path) as dataset:
+        granule = Granule(path, dataset)
+        if not granule.variables:
+            raise InputError(path, "it opens but holds no data", "Download the whole granule")
+        return _read(granule, settings, domain, site=f"{name.orbit:05d}")
+
+
+def summarise(path: Path) -> Summary | None:
+    """Say what the default filters keep of a granule; return None if the file is not one."""
+    details: dict[str, object] = {}
+    try:
+        name = identify(path)
+    except InputError:
+        # The blended product has no attribute that could stand in for a lost name.
+        if not _holds_blended_values(path):
+            return None
+    else:
+        _require_methane(path, name)
+        processor = ".".join(map(str, name.processor))
+        details = {"orbit": name.orbit, "stream": name.stream, "processor": processor}
+    with open_netcdf(path) as dataset:
+        granule = Granule(path, dataset)
+        reading = Reading(Observations.none())
+        if granule.variables:
+            reading = _read(granule, TropomiSettings(destripe=False), domain=None, site="")
+    format_name = "TROPOMI CH4" if granule.is_swath else "TROPOMI CH4 blended"
+    return summarise_reading(format_name, reading, CH4, details)
+
+
+def _holds_blended_values(path: Path) -> bool:
+    try:
+        with open_netcdf(path) as dataset:
+            return BLENDED_VALUE in dataset.variables
+    except InputError:
+        return False
+
+
+def _require_methane(path: Path, name: OrbitName) -> None:
+    if name.product != METHANE:
+        product = name.product.removeprefix("L2").strip("_")
+        cause = f"it is TROPOMI's {product} product, and only CH4 is read"
+        raise InputError(path, cause, f"Give files with {METHANE} in their names")
+
+
+def _read(granule: Granule, settings: TropomiSettings, domain: Grid | None, site: str) -> Reading:
+    """Narrow the pixels down in steps, reading for each step only the rows that are left."""
+    lon, lat = granule.read("longitude"), granule.read("latitude")
+    rejected: Counter[str] = Counter()
+    keep = np.ones(lat.shape, dtype=bool)
+    if domain is not None:
+        keep = screen(keep, {"outside_domain": ~_inside(domain, lon, lat)}, rejected)
+    if not keep.any():
+        return Reading(Observations.none(), rejected)
+
+    destripe = settings.destripe and granule.is_swath
+    rows = _rows_around(keep, MARGIN if destripe else 0)
+    value_name = "methane_mixing_ratio_bias_corrected" if granule.is_swath else BLENDED_VALUE
+    scene = {
+        "lon": lon[rows],
+        "lat": lat[rows],
+        "value": granule.read(value_name, rows) * PPB,
+        "albedo": granule.read("surface_albedo_SWIR", rows),
+    }
+    faults = scene_faults(granule, rows, scene, settings)
+    keep[rows] = screen(keep[rows], faults, rejected)
+    if not keep.any():
+        return Reading(Observations.none(), rejected)
+    if destripe:
+        unfit = np.any(list(faults.values()), axis=0)
+        scene["value"] -= stripe_offsets(np.where(unfit, np.nan, scene["value"]))
+
+    pixels = {name: values[keep[rows]] for name, values in scene.items()}
+    rows = _rows_around(keep)
+    pixels |= _retrievals(granule, rows, keep[rows], pixels["lon"])
+    time = granule.times(rows)[np.nonzero(keep[rows])[0]]
+    sound = screen(np.ones(time.size, dtype=bool), retrieval_faults(pixels, time), rejected)
+    pixels = {name: values[sound] for name, values in pixels.items()}
+    return Reading(_observations(pixels, time[sound], site, settings), rejected)
+
+
+def _inside(domain: Grid, lon: Floats, lat: Floats) -> Bools:
+    """Say which centres lie in the domain, projecting only those near its latitudes."""
+    _, node_lat = domain.nodes
+    inside: Bools = (lat > node_lat.min() - 1) & (lat < node_lat.max() + 1)
+    inside[inside] = domain.contains(lon[inside], lat[inside])
+    return inside
+
+
+def _rows_around(pixels: Bools, margin: int = 0) -> slice:
+    rows = np.nonzero(pixels)[0]
+    return slice(max(rows[0] - margin, 0), rows[-1] + 1 + margin)
+
+
+def _retrievals(granule: Granule, rows: slice, which: Bools, lon: Floats) -> dict[str, Floats]:
+    """Read the bulky variables as ``[pixel, ...]``, turning layers to run from the ground up."""
+
+    def read(name: str) -> Floats:
+        return granule.read(name, rows)[which]
+
+    kernel = read("column_averaging_kernel")[:, ::-1]
+    depths = np.outer(read("pressure_interval"), np.arange(kernel.shape[1] + 1))
+    return {
+        "precision": read("methane_mixing_ratio_precision") * PPB,
+        "kernel": kernel,
+        "prior": read("methane_profile_apriori")[:, ::-1],
+        "air": read("dry_air_subcolumns")[:, ::-1],
+        "edges": read("surface_pressure")[:, None] - depths,
+        "corner_lon": wrap_longitude(read("longitude_bounds"), lon[:, None]),
+        "corner_lat": read("latitude_bounds"),
+    }
+
+
+def _observations(
+    pixels: dict[str, Floats], time: Times, site: str, settings: TropomiSettings
+) -> Observations:
+    size = time.size
+    operator = column_operator(pixels["kernel"], pixels["prior"], pixels["air"])
+    return Observations(
+        dataset=np.full(size, DATASET),
+        site=np.full(size, site),
+        lon=pixels["lon"],
+        lat=pixels["lat"],
+        corner_lon=pixels["corner_lon"],
+        corner_lat=pixels["corner_lat"],
+        start=time,
+        end=time,
+        value=pixels["value"],
+        # The stated precision covers instrument noise alone.
+        error=np.maximum(settings.pixel_error_ppb * PPB, 2 * pixels["precision"]),
+        count=np.ones(size),
+        assimilate=np.ones(size, dtype=bool),
+        covariates=np.column_stack([np.ones(size), pixels["albedo"], pixels["lat"]]),
+        height=np.full(size, np.nan),
+        layer_edges=pixels["edges"],
+        weights=operator.weights,
+        prior_profile=operator.prior_profile,
+        offset=operator.offset,
+    )

@@ -1,0 +1,125 @@
+"""What a granule's name says, and which of an orbit's versions to use."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.errors import InputError, SettingsError
+
+METHANE = "L2__CH4___"
+BLENDED = "BLND"
+
+# Fields have fixed widths and are padded with the separator, so the name cannot be split on it.
+_TIME = r"(\d{8}T\d{6})"
+_IDENTIFIER = re.compile(
+    rf"S5P_(\w{{4}})_(\w{{10}})_{_TIME}_{_TIME}_(\d{{5}})_(\d\d)_(\d\d)(\d\d)(\d\d)_{_TIME}"
+)
+
+
+@dataclass(frozen=True)
+class OrbitName:
+    """The fields of a granule's name. Its measurements cover only part of ``start`` to ``end``."""
+
+    stream: str  # NRTI, OFFL, RPRO, or BLND for the blended product
+    product: str  # ten characters, such as "L2__CH4___"
+    start: np.datetime64
+    end: np.datetime64
+    orbit: int
+    collection: int
+    processor: tuple[int, int, int]
+    produced: np.datetime64
+
+
+def parse_name(path: Path) -> OrbitName | None:
+    """Read the name of a whole granule or of a subset; return None for any other name."""
+    stem, _, ending = path.name.partition(".")
+    return _parse(stem) if ending in ("nc", "SUB.nc4") else None
+
+
+def identify(path: Path) -> OrbitName:
+    """Read a granule's name or, if it was renamed, the original that it holds as an attribute."""
+    name = parse_name(path)
+    if name is None:
+        with open_netcdf(path) as dataset:
+            name = _parse(str(getattr(dataset, "id", "")))
+    if name is None:
+        cause = "neither its name nor its attributes say which TROPOMI orbit it holds"
+        raise InputError(path, cause, "Give it back its original name, which starts with S5P_")
+    return name
+
+
+def newest_versions(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Path]]:
+    """Return the files to read, sorted, and each superseded file with the one that replaces it.
+
+    A file that cannot be identified stays among those to read, so that its reader reports it.
+    """
+    files = sorted(set(paths))
+    names = {}
+    for path in files:
+        with suppress(InputError):
+            names[path] = identify(path)
+    _refuse_mixed_methane(names)
+
+    newest: dict[tuple[str, int, np.datetime64 | None], Path] = {}
+    superseded = {}
+    for path in sorted(names, key=lambda path: _rank(names[path], path), reverse=True):
+        name = names[path]
+        whole = name.product, name.orbit, None
+        # In near real time an orbit comes in pieces, which do not replace one another.
+        piece = (name.product, name.orbit, name.start) if name.stream == "NRTI" else whole
+        winner = newest.get(whole) or newest.setdefault(piece, path)
+        if winner != path:
+            superseded[path] = winner
+    return [path for path in files if path not in superseded], superseded
+
+
+def _rank(name: OrbitName, path: Path) -> tuple[object, ...]:
+    """Order an orbit's versions. The file name puts a whole granule above its own subset."""
+    is_whole, is_reprocessed = name.stream != "NRTI", name.stream == "RPRO"
+    return (
+        is_whole,
+        name.collection,
+        name.processor,
+        is_reprocessed,
+        name.produced,
+        path.parts[::-1],
+    )
+
+
+def _refuse_mixed_methane(names: dict[Path, OrbitName]) -> None:
+    example = {n.stream == BLENDED: path for path, n in names.items() if n.product == METHANE}
+    if len(example) > 1:
+        raise SettingsError(
+            f"The blended methane product ({example[True]}) and the operational one "
+            f"({example[False]}) lie about 15 ppb apart and must not be mixed in one run. "
+            "Give only one of them in observations.tropomi_ch4.files."
+        )
+
+
+def _parse(identifier: str) -> OrbitName | None:
+    match = _IDENTIFIER.fullmatch(identifier)
+    if match is None:
+        return None
+    stream, product, start, end, orbit, collection, major, minor, patch, produced = match.groups()
+    try:
+        return OrbitName(
+            stream=stream,
+            product=product,
+            start=_time(start),
+            end=_time(end),
+            orbit=int(orbit),
+            collection=int(collection),
+            processor=(int(major), int(minor), int(patch)),
+            produced=_time(produced),
+        )
+    except ValueError:
+        return None
+
+
+def _time(stamp: str) -> np.datetime64:
+    return np.datetime64(re.sub(r"(....)(..)(..)T(..)(..)(..)", r"\1-\2-\3T\4:\5:\6", stamp), "ms")
