@@ -1,0 +1,195 @@
+"""The user's own table of measurements at stations."""
+
+from collections import Counter
+from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pandas as pd
+
+from fluxwatch.adapters import cells
+from fluxwatch.adapters.readings import screen, summarise_reading
+from fluxwatch.adapters.summary import Summary
+from fluxwatch.adapters.tables import is_named_as_table, read_table
+from fluxwatch.config import StationSettings
+from fluxwatch.core.arrays import Bools, Floats, Labels, Times
+from fluxwatch.core.grid import wrap_longitude
+from fluxwatch.core.observations import Observations, Reading
+from fluxwatch.core.units import CH4, DAY, Species, UnitError, mole_fraction_scale
+from fluxwatch.errors import InputError, SettingsError
+
+DATASET = "stations"
+REQUIRED = ("site", "lon", "lat", "time", "species", "value", "unit")
+OPTIONAL = ("height", "uncertainty", "duration", "group")
+
+_ZONE_KEY = "observations.stations.time_zone"
+_MAX_HEIGHT = 40_000.0  # m; balloons reach no higher
+_MAX_DURATION = 366 * DAY
+# Marks of a missing number that, read as ppb, would pass for a plume.
+_NINES = (999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 99999.99, 999999)
+
+
+def read_stations(path: Path, settings: StationSettings, species: Species) -> Reading:
+    """Read one observation from each sound row, and count every other under its first fault."""
+    return _read(path, _station_table(path), settings, species)
+
+
+def summarise(path: Path) -> Summary | None:
+    """Say what is kept of a station table; return None if it is none, nor named as a table."""
+    try:
+        table = _station_table(path)
+    except InputError:
+        if is_named_as_table(path):
+            raise
+        return None
+    reading = _read(path, table, StationSettings(time_zone="UTC"), CH4)
+    details: dict[str, object] = {"sites": len(np.unique(reading.kept.site))}
+    _, is_local = cells.times(table["time"])
+    if is_local.any():
+        details["time_zone"] = f"times with no offset were read as UTC; a run needs {_ZONE_KEY}"
+    return summarise_reading("station table", reading, CH4, details)
+
+
+def _station_table(path: Path) -> pd.DataFrame:
+    """Read a file into exactly the known columns; optional ones that it lacks are empty."""
+    table = read_table(path, is_whole=lambda cell: bool(np.isfinite(_scale(cell))))
+    found = [str(name) for name in table.columns]
+    table.columns = names = [name.strip().lower() for name in found]
+    advice = f"Head its comma-separated columns {', '.join(REQUIRED)}, each once"
+    if missing := [name for name in REQUIRED if name not in names]:
+        cause = f"it lacks the columns {', '.join(missing)}; found {str(found)[:300]}"
+        raise InputError(path, cause, advice)
+    if repeated := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:
+        raise InputError(path, f"it has more than one column {repeated[0]}", advice)
+    known = [name for name in names if name in REQUIRED + OPTIONAL]
+    return table[known].reindex(columns=REQUIRED + OPTIONAL)
+
+
+def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: Species) -> Reading:
+    rejected: Counter[str] = Counter()
+    gas = cells.labels(table["species"])
+    value = _measured(table["value"])
+    faults = {
+        "broken_row": np.asarray(table.isna().all(axis="columns")),
+        "other_species": ~np.asarray(gas.categories.str.lower() == species.name)[gas.codes],
+        "no_value": ~(value > 0),
+        "bad_value": np.isinf(value),
+    }
+    keep = screen(np.ones(len(table), dtype=bool), faults, rejected)
+    # Only these rows' units and times can refuse the file: another gas may have other units.
+    table = table[keep]
+
+    scale = _scales(path, table["unit"])
+    height = _measured(table["height"])
+    rows = pd.DataFrame(
+        {
+            "group": cells.labels(table["group"]),
+            "site": cells.labels(table["site"]),
+            "lon": cells.numbers(table["lon"]),
+            "lat": cells.numbers(table["lat"]),
+            "height": np.where(np.isnan(height), settings.default_height_m, height),
+            "start": _utc_times(path, table["time"], settings.time_zone),
+            "duration": np.nan_to_num(cells.durations(table["duration"]), posinf=np.inf),
+            "value": value[keep] * scale,
+            # Archives mark an unknown uncertainty with a negative number.
+            "error": np.fmax(_measured(table["uncertainty"]), 0) * scale,
+        },
+        copy=False,
+    )
+    faults = _row_faults(rows, species)
+    _require_plausible(path, table, faults["implausible_value"], species)
+    keep = screen(np.ones(len(rows), dtype=bool), faults, rejected)
+    return Reading(_observations(rows[keep]), rejected)
+
+
+def _measured(column: pd.Series) -> Floats:
+    """Read numbers that cannot be far below zero, with NaN for the usual fill values."""
+    numbers = cells.numbers(column)
+    is_fill = (numbers <= -99) | (numbers >= 1e20) | np.isin(numbers, _NINES)
+    # Single precision does not hold the decimals exactly.
+    is_fill |= np.isin(numbers, np.array(_NINES, dtype=np.float32))
+    return np.where(is_fill & np.isfinite(numbers), np.nan, numbers)
+
+
+def _scale(unit: str) -> float:
+    try:
+        return mole_fraction_scale(unit)
+    except UnitError:
+        return np.nan
+
+
+def _scales(path: Path, column: pd.Series) -> Floats:
+    """Return each row's unit in mol/mol."""
+    units = cells.labels(column)
+    scales: Floats = np.array([_scale(unit) for unit in units.categories])[units.codes]
+    if np.isnan(scales).any():
+        first = np.isnan(scales).argmax()
+        cause = f"{column.index.name} {column.index[first]} has the unknown unit {units[first]!r}"
+        raise InputError(path, cause, "Give dry-air mole fractions in ppb, ppm or mol/mol")
+    return scales
+
+
+def _utc_times(path: Path, column: pd.Series, zone: str | None) -> Times:
+    times, is_local = cells.times(column)
+    if not is_local.any():
+        return times
+    example = 'such as "UTC" or "Asia/Almaty"'
+    if zone is None:
+        raise SettingsError(f"{path} has times with no UTC offset. Set {_ZONE_KEY}, {example}.")
+    try:
+        time_zone = ZoneInfo(zone)
+    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+        raise SettingsError(f"{_ZONE_KEY}: {zone!r} is no time zone {example}.") from error
+    times = times.copy()
+    times[is_local] = cells.from_zone(times[is_local], time_zone)
+    return times
+
+
+def _row_faults(rows: pd.DataFrame, species: Species) -> dict[str, Bools]:
+    faults = {
+        "no_site": rows["site"] == "",
+        "bad_position": ~(rows["lon"].between(-180, 360) & rows["lat"].between(-90, 90)),
+        "bad_height": ~rows["height"].between(0, _MAX_HEIGHT),
+        "bad_time": rows["start"].isna(),
+        "bad_duration": ~rows["duration"].between(0, _MAX_DURATION),
+        "bad_uncertainty": np.isinf(rows["error"]),
+        "implausible_value": ~rows["value"].between(*species.plausible),
+        "duplicate": rows.duplicated(),
+    }
+    return {reason: np.asarray(fault) for reason, fault in faults.items()}
+
+
+def _require_plausible(
+    path: Path, table: pd.DataFrame, implausible: Bools, species: Species
+) -> None:
+    if 2 * implausible.sum() > implausible.size:
+        row = table.iloc[implausible.argmax()]
+        low, high = (bound / species.scale for bound in species.plausible)
+        cause = (
+            f"most values are implausible for their unit: {table.index.name} {row.name} has "
+            f"{row['value']} {row['unit']}, and {species.long_name} lies between {low:g} and "
+            f"{high:g} {species.unit}"
+        )
+        raise InputError(path, cause, "Correct the unit column")
+
+
+def _observations(rows: pd.DataFrame) -> Observations:
+    start = rows["start"].to_numpy("datetime64[ms]")
+    datasets = rows["group"].cat.rename_categories(lambda g: f"{DATASET}/{g}" if g else DATASET)
+    return Observations.at_points(
+        dataset=_spelled_out(datasets),
+        site=_spelled_out(rows["site"]),
+        lon=wrap_longitude(rows["lon"].to_numpy()),
+        lat=rows["lat"].to_numpy(),
+        height=rows["height"].to_numpy(),
+        start=start,
+        end=start + np.rint(1000 * rows["duration"].to_numpy()).astype("timedelta64[ms]"),
+        value=rows["value"].to_numpy(),
+        error=rows["error"].to_numpy(),
+    )
+
+
+def _spelled_out(column: pd.Series) -> Labels:
+    return np.array(column.cat.categories.to_list(), dtype=np.str_).take(
+        np.asarray(column.cat.codes)
+    )
