@@ -1,0 +1,53 @@
+"""Inventories in the layout of EDGAR's 2024 flux files."""
+
+from datetime import date
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.grid import Grid
+
+
+def write_edgar(folder: Path, *, sector: str, year: int, grid: Grid, flux: Floats) -> Path:
+    """Write one sector's methane on a latitude-longitude grid, under EDGAR's name for it.
+
+    ``sector`` is an EDGAR code such as ENF, and ``flux`` is in kg m-2 s-1, ``[y, x]`` for the
+    year or ``[12, y, x]`` for its months.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"EDGAR_2024_GHG_CH4_{year}_{sector}_flx.nc"
+    with netCDF4.Dataset(path, "w") as dataset:
+        dataset.description = sector
+        dataset.source = "Fluxwatch, in the layout of EDGAR"
+        dataset.synthetic = "Made-up values, not an estimate of real emissions"
+        axes = [
+            ("lat", "f8", grid.y, "latitude", "degrees_north"),
+            ("lon", "f8", grid.x, "longitude", "degrees_east"),
+        ]
+        if flux.ndim == 3:
+            middles = [(date(year, month, 15) - date(year, 1, 1)).days for month in range(1, 13)]
+            unit = f"days since {year}-01-01 00:00:00"
+            axes.insert(0, ("time", "f4", np.array(middles, dtype=float), "time", unit))
+        for name, kind, values, title, unit in axes:
+            dataset.createDimension(name, values.size)
+            axis = dataset.createVariable(name, kind, (name,))
+            axis.setncatts({"units": unit, "standard_name": title, "long_name": title})
+            axis[:] = values
+
+        fluxes = dataset.createVariable(
+            "fluxes", "f4", tuple(dataset.dimensions), compression="zlib", fill_value=np.nan
+        )
+        fluxes.setncatts(
+            {
+                "substance": "CH4",
+                "year": str(year),
+                "release": "EDGARv2024ghg",
+                "long_name": sector,
+                "description": sector,
+                "units": "kg m-2 s-1",
+            }
+        )
+        fluxes[:] = flux
+    return path
