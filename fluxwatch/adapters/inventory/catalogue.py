@@ -1,0 +1,114 @@
+"""A set of inventory files, and the fluxes that it gives for any day."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+from fluxwatch.adapters.inventory import calendar
+from fluxwatch.adapters.inventory.cf import scan
+from fluxwatch.adapters.inventory.names import TOTAL
+from fluxwatch.adapters.inventory.series import Series
+from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
+from fluxwatch.adapters.inventory.totals import Total, untangle
+from fluxwatch.core.fields import Field
+from fluxwatch.core.units import Species
+
+OTHER = "other"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The maps that serve a day. Days with equal selections have equal fluxes."""
+
+    terms: tuple[tuple[str, tuple[Term, ...]], ...]  # by sector
+    notes: tuple[str, ...]  # sentences for the product
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files that are read."""
+        return tuple(sorted({term.source.path for _, terms in self.terms for term in terms}))
+
+
+class Inventory:
+    """The emissions of one gas by sector, in which no total is counted beside its parts.
+
+    Maps are read on construction only to compare totals with the sectors beside them.
+    """
+
+    def __init__(self, paths: Sequence[Path], species: Species) -> None:
+        scans = [scan(path, species) for path in sorted(set(paths))]
+        series, totals, repeats = untangle([sources for sources, _ in scans])
+        self.series = {one.sector: one for one in series}
+        self.left_out = [*(s for total in totals for s in total.series.sources), *repeats]
+        self._notes = [note for _, notes in scans for note in notes]
+        self._notes += [f"{_named(s)} is a second total and was left out." for s in repeats]
+        self._remainders: defaultdict[str, list[Total]] = defaultdict(list)
+        for total in totals:
+            self._keep_remainder(total)
+        if TOTAL in self.series and len(self.series) > 1:
+            self._notes.append(
+                f"{_named(self.series[TOTAL].sources[0])} is a total, but was taken not to "
+                "include the other files' sectors, which were added to it."
+            )
+        self.sectors: tuple[str, ...] = tuple(sorted({*self.series, *self._remainders}))
+
+    def select(self, day: date) -> Selection:
+        """Say which maps serve a day, without reading them."""
+        terms = []
+        borrowed: defaultdict[str, set[str]] = defaultdict(set)
+        for sector in self.sectors:
+            own = [self.series[sector]] if sector in self.series else []
+            totals = self._remainders.get(sector, [])
+            parts = [*(one.terms(day) for one in own), *(total.remainder(day) for total in totals)]
+            terms.append((sector, merged(term for part in parts for term in part)))
+            for one in (*own, *(total.series for total in totals)):
+                if period := _borrowed_period(one, day):
+                    borrowed[period].add(sector)
+        notes = [
+            f"The inventory does not cover this day for {', '.join(sorted(sectors))}; "
+            f"its values for {period} were used."
+            for period, sectors in sorted(borrowed.items())
+        ]
+        return Selection(tuple(terms), tuple(dict.fromkeys([*self._notes, *notes])))
+
+    def read(self, selection: Selection) -> Iterator[tuple[str, Field]]:
+        """Yield each sector's flux in kg m-2 s-1 of true area, ``[y, x]``, on its own grid."""
+        for sector, terms in selection.terms:
+            yield sector, read_sum(terms)[0]
+
+    def _keep_remainder(self, total: Total) -> None:
+        excess = total.excess()
+        note = f"{_named(total.series.sources[0])} is a total of other sectors and was left out"
+        if excess > 0:
+            sector = self._remainder_sector(total)
+            self._remainders[sector].append(total)
+            note += f', but for the {excess:.1%} that they lack, which is the sector "{sector}"'
+        elif excess < 0:
+            note += f", although they exceed it by {-excess:.1%}"
+        self._notes.append(f"{note}.")
+
+    def _remainder_sector(self, total: Total) -> str:
+        """Return "other", or a numbered variant if that sector lies on another grid."""
+
+        def is_free(name: str) -> bool:
+            users = [other.series for other in self._remainders.get(name, [])]
+            users += [self.series[name]] if name in self.series else []
+            return all(user.grids == total.series.grids for user in users)
+
+        return next(filter(is_free, (f"{OTHER}_{n}" if n > 1 else OTHER for n in count(1))))
+
+
+def _named(source: Source) -> str:
+    what = f"{source.sector} of {source.variable}" if source.picks else source.variable
+    return f"The variable {what} in {source.path.name}"
+
+
+def _borrowed_period(series: Series, day: date) -> str | None:
+    """Name the period that stands in for a day that a dated series does not cover."""
+    stand_in = series.stand_in(day)
+    if stand_in == day or stand_in.year == calendar.UNDATED:
+        return None
+    return calendar.label(series.steps_on(stand_in)[0].period)

@@ -1,0 +1,119 @@
+"""Scanning one inventory file for its sectors, without reading their maps."""
+
+import re
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from fluxwatch.adapters.cf_grid import Layout, Variable, attribute, numbers, read_layout
+from fluxwatch.adapters.inventory import axes, calendar
+from fluxwatch.adapters.inventory.edgar import edgar_sector, is_edgar
+from fluxwatch.adapters.inventory.names import TOTAL, sector_named
+from fluxwatch.adapters.inventory.slices import Source
+from fluxwatch.adapters.inventory.units import SQUARE_METRES, EmissionUnit, parse_unit
+from fluxwatch.adapters.inventory.variables import emission_variables
+from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.units import Species, UnitError
+from fluxwatch.core.windows import Window
+from fluxwatch.errors import InputError
+
+_SET_UNITS = "Set its units to a mass or moles, per area or cell, per time, such as 'kg m-2 s-1'"
+
+
+def scan(path: Path, species: Species) -> tuple[list[Source], list[str]]:
+    """Return a file's sectors and totals of one gas, and notes on what else it holds."""
+    with open_netcdf(path) as dataset:
+        variables, notes = emission_variables(path, dataset, species)
+        sources = [
+            source
+            for variable in variables
+            for source in _sources(path, dataset, variable, species, alone=len(variables) == 1)
+        ]
+    return sources, notes
+
+
+def _sources(
+    path: Path, dataset: netCDF4.Dataset, variable: Variable, species: Species, *, alone: bool
+) -> list[Source]:
+    edgar = is_edgar(path, dataset, variable)
+    layout = read_layout(path, dataset, variable)
+    time_axis, periods = axes.read_time(path, dataset, variable)
+    unit = _unit(path, variable, species, period_known=edgar or any(p.duration for p in periods))
+    stated = axes.stated_period(path, variable)
+    if edgar:
+        _require_year(path, periods, calendar.year_of(stated))
+    name = sector_named(attribute(variable, "sector") or variable.name, species)
+    if edgar and not name:
+        name = edgar_sector(path, variable, species)
+
+    sectors: list[tuple[str, tuple[tuple[str, int], ...]]] = [(name or TOTAL, ())]
+    for axis, size in zip(variable.dimensions, variable.shape, strict=True):
+        if axis in (*layout.dimensions, time_axis, axes.ENSEMBLE):
+            continue
+        if (labels := axes.sector_labels(dataset, axis)) and not sectors[0][1]:
+            prefix = "" if alone else name
+            sectors = [
+                (sector_named(f"{prefix} {label}", species) or TOTAL, ((axis, index),))
+                for index, label in enumerate(labels)
+            ]
+        elif size != 1 and not axes.is_vertical(dataset, axis):
+            cause = f"{variable.name!r} has an axis {axis!r} that is not time, sector or height"
+            raise InputError(path, cause, "Select one index along it, or give it CF coordinates")
+
+    area = _stated_area(path, dataset, variable, layout)
+    return [
+        Source(
+            path=path,
+            variable=variable.name,
+            sector=sector,
+            picks=picks,
+            time_axis=time_axis,
+            ensemble_axis=axes.ENSEMBLE if axes.ENSEMBLE in variable.dimensions else None,
+            periods=tuple(periods or [stated]),
+            layout=layout,
+            unit=unit,
+            stated_area=area,
+            is_edgar=edgar,
+        )
+        for sector, picks in sectors
+    ]
+
+
+def _unit(path: Path, variable: Variable, species: Species, *, period_known: bool) -> EmissionUnit:
+    text = attribute(variable, "units")
+    try:
+        unit = parse_unit(text, species)
+    except UnitError as error:
+        raise InputError(path, f"{variable.name!r} cannot be read: {error}", _SET_UNITS) from error
+    if unit.span == "period" and not period_known:
+        cause = f"{variable.name!r} is in {text!r}, but over no stated time"
+        raise InputError(path, cause, _SET_UNITS)
+    return unit
+
+
+def _require_year(path: Path, periods: list[Window], year: int) -> None:
+    """Refuse stamps that contradict the file's year, as those of some prepared copies do."""
+    years = sorted({calendar.year_of(period) for period in periods})
+    if years and year != calendar.UNDATED and year not in years:
+        cause = f"it is for {year}, but its time axis begins in {years[0]}"
+        raise InputError(path, cause, "Correct the time axis")
+
+
+def _stated_area(
+    path: Path, dataset: netCDF4.Dataset, variable: Variable, layout: Layout
+) -> Floats | float | None:
+    """Return the cell area in m2 to which the file's fluxes refer, if it gives one."""
+    measure = re.search(r"area: *(\S+)", attribute(variable, "cell_measures"))
+    if measure and measure[1] in dataset.variables:
+        area = dataset[measure[1]]
+        unit = re.sub(r"[\^* ]", "", attribute(area, "units"))
+        if unit not in SQUARE_METRES or sorted(area.dimensions) != sorted(layout.dimensions):
+            cause = f"{area.name!r} is not a map of cell areas in m2 or km2"
+            raise InputError(path, cause, "Correct its units and axes")
+        values = layout.arrange(numbers(area), area.dimensions) * SQUARE_METRES[unit]
+        return np.where(np.isfinite(values), values, layout.grid.area)
+    if layout.grid.projection and attribute(dataset, "XCELL") and attribute(dataset, "YCELL"):
+        return float(dataset.XCELL) * float(dataset.YCELL)
+    return None

@@ -1,0 +1,79 @@
+"""Units of emission: an amount, per area or per cell, per time."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from fluxwatch.core.units import AVOGADRO, DAY, Species, UnitError
+
+_KILOGRAMS = {
+    "ng": 1e-12, "ug": 1e-9, "mg": 1e-6, "g": 1e-3, "gram": 1e-3, "kg": 1.0, "kilogram": 1.0,
+    "Mg": 1e3, "t": 1e3, "ton": 1e3, "tonne": 1e3,
+    "gg": 1e6, "kt": 1e6, "kton": 1e6, "tg": 1e9, "Mt": 1e9,
+}  # fmt: skip
+_MOLES = {
+    "nmol": 1e-9, "umol": 1e-6, "mmol": 1e-3, "mol": 1.0, "mole": 1.0, "kmol": 1e3,
+    "molec": 1 / AVOGADRO, "molecule": 1 / AVOGADRO,
+}  # fmt: skip
+SQUARE_METRES = {"cm2": 1e-4, "m2": 1.0, "ha": 1e4, "km2": 1e6}
+_CELLS = {"cell", "gridcell", "grid", "gridbox", "box"}
+_SECONDS = {
+    **dict.fromkeys(("s", "sec", "second"), 1.0),
+    **dict.fromkeys(("h", "hr", "hour"), 3600.0),
+    **dict.fromkeys(("d", "day"), DAY),
+}
+_CALENDAR_SPANS = {
+    **dict.fromkeys(("mo", "mon", "month"), "month"),
+    **dict.fromkeys(("a", "y", "yr", "year", "annum"), "year"),
+}
+
+
+@dataclass(frozen=True)
+class EmissionUnit:
+    """A value times ``factor`` is in kg, per m2 or per cell, per ``span``."""
+
+    factor: float
+    per_area: bool
+    span: str  # "second", "month", "year", or "period" for the whole time that a value covers
+
+
+def parse_unit(text: str, species: Species) -> EmissionUnit:
+    """Read a unit such as ``kg m-2 s-1``, ``molec/cm2/s``, ``Tg CH4 per month`` or ``Tonnes``."""
+    unknown = UnitError(f"{text!r} is not a known unit of emission" if text else "it has no unit")
+    amount, *divisors = re.findall(r"/|[^\s/]+", _plain(text, species)) or [""]
+    # Mg and mg differ by nine orders of magnitude; nowhere else does case matter.
+    amount = amount if re.match("M(?i:g|t|mol)", amount) else amount.lower().removesuffix("s")
+    if amount not in _KILOGRAMS | _MOLES:
+        raise unknown
+    factor = _KILOGRAMS.get(amount) or _MOLES[amount] * species.molar_mass
+
+    areas, spans, below_the_line = [], [], False
+    for divisor in divisors:
+        if divisor == "/":
+            below_the_line = True
+            continue
+        if ("-" in divisor) == below_the_line:
+            raise unknown
+        symbol = divisor.lower().removesuffix("-1").replace("-2", "2")
+        if symbol in SQUARE_METRES or symbol in _CELLS:
+            factor /= SQUARE_METRES.get(symbol, 1.0)
+            areas.append(symbol in SQUARE_METRES)
+        elif symbol in _SECONDS or symbol in _CALENDAR_SPANS:
+            factor /= _SECONDS.get(symbol, 1.0)
+            spans.append(_CALENDAR_SPANS.get(symbol, "second"))
+        else:
+            raise unknown
+    # A mass per area with no time is a burden, not an emission.
+    if len(areas) > 1 or len(spans) > 1 or (any(areas) and not spans):
+        raise unknown
+    return EmissionUnit(factor, any(areas), spans[0] if spans else "period")
+
+
+def _plain(text: str, species: Species) -> str:
+    """Reduce the many ways of writing a unit to symbols, exponents, blanks and slashes."""
+    text = unicodedata.normalize("NFKC", text).replace("\u03bc", "u").replace("\u2212", "-")
+    text = re.sub(rf"(?i)(\bof |[-_])?({species.name}|{species.long_name})", " ", text)
+    text = re.sub(r"\*\*|[\^{}]", "", text)
+    text = re.sub(r"(?i)\bper\b", "/", text)
+    text = re.sub(r"(?i)\bgrid[ _-](cell|box)", "cell", text)
+    return re.sub(r"[()\[\].*\u00b7]", " ", text)
