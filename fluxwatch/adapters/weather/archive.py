@@ -1,0 +1,136 @@
+"""The weather over a domain, instant by instant, from any number of files."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from fluxwatch.adapters.netcdf import REPLACE
+from fluxwatch.adapters.weather import quantities
+from fluxwatch.adapters.weather.crop import Crop
+from fluxwatch.adapters.weather.files import open_weather
+from fluxwatch.adapters.weather.quantities import Quantity
+from fluxwatch.adapters.weather.records import Record, absent, stamp
+from fluxwatch.core.arrays import Floats, Times
+from fluxwatch.core.fields import Field, Weather
+from fluxwatch.core.grid import Grid, rotate
+from fluxwatch.errors import FluxwatchError, InputError
+
+
+def weather_times(path: Path) -> Times:
+    """Return the instants at which one file holds any variable, sorted."""
+    with ExitStack() as stack:
+        return open_weather(path, stack).times
+
+
+class WeatherArchive:
+    """Open weather files, cropped to ``domain`` and a margin. Read them forwards for speed.
+
+    Where a variable comes twice for an instant, the final version is used, then the one with more
+    levels, then the one whose path sorts first.
+    """
+
+    def __init__(self, paths: Sequence[Path], domain: Grid) -> None:
+        with ExitStack() as stack:
+            files = [open_weather(path, stack) for path in sorted(paths)]
+            self._required = files[0].required if files else quantities.REQUIRED
+            self._records: dict[np.datetime64, dict[Quantity, Record]] = {}
+            for record in sorted((one for file in files for one in file.records), key=_preference):
+                if record.quantity and not np.isnat(record.time):
+                    self._records.setdefault(record.time, {}).setdefault(record.quantity, record)
+            _require_one_source(one for file in files for one in file.records if one.quantity)
+            sources = {one.grid: one.path for at in self._records.values() for one in at.values()}
+            self._crops = {grid: Crop.around(domain, grid, path) for grid, path in sources.items()}
+            self._stack = stack.pop_all()
+        complete = sorted(time for time in self._records if not self.lacking(time))
+        #: The instants that have every required variable, sorted.
+        self.times: Times = np.array(complete, "datetime64[ms]")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # The caller's exception is not passed on, or a file would be blamed for it.
+        self._stack.close()
+
+    def lacking(self, time: np.datetime64) -> list[str]:
+        """Describe the required variables that are absent at an instant."""
+        return absent(self._required, self._at(time))
+
+    def read(self, time: np.datetime64) -> Weather:
+        """Read and check the weather at one of ``times``."""
+        if lacking := self.lacking(time):
+            raise FluxwatchError(
+                f"The weather at {stamp(time)} lacks {', '.join(lacking)}. Add files that hold it."
+            )
+        fields = {quantity: self._field(one, quantity) for quantity, one in self._at(time).items()}
+        if pressure := fields.pop(quantities.PRESSURE, None):
+            sigma = pressure.values / fields[quantities.SURFACE_PRESSURE].values
+            fields |= {
+                key: replace(one, sigma=sigma) for key, one in fields.items() if key.on_levels
+            }
+        u, v = fields[quantities.EASTWARD_WIND], fields[quantities.NORTHWARD_WIND]
+        if u.grid.projection is not None:
+            east, north = rotate(u.values, v.values, u.grid.rotation)
+            u, v = replace(u, values=east), replace(v, values=north)
+        depth = fields.get(quantities.MIXING_DEPTH)
+        return Weather(
+            time=time.astype("datetime64[ms]"),
+            eastward_wind=u,
+            northward_wind=v,
+            surface_pressure=fields[quantities.SURFACE_PRESSURE],
+            temperature=fields.get(quantities.TEMPERATURE),
+            humidity=fields.get(quantities.HUMIDITY),
+            surface_temperature=fields.get(quantities.SURFACE_TEMPERATURE),
+            # At a run's initial time WRF has not yet computed it, and writes zeros.
+            mixing_depth=depth if depth and depth.values.any() else None,
+        )
+
+    def _at(self, time: np.datetime64) -> dict[Quantity, Record]:
+        return self._records.get(time.astype("datetime64[ms]"), {})
+
+    def _field(self, record: Record, quantity: Quantity) -> Field:
+        crop = self._crops[record.grid]
+        values = _checked(record, quantity, record.read(crop))
+        if record.pressure is None:
+            return Field(crop.grid, values)
+        return Field(crop.grid, values, record.pressure.astype(np.float32)[:, None, None])
+
+
+def _preference(record: Record) -> tuple[int, int]:
+    return record.standing, 0 if record.pressure is None else -record.pressure.size
+
+
+def _require_one_source(records: Iterable[Record]) -> None:
+    """Refuse to mix a projected grid, whose variables depend on each other, with any other."""
+    sources = {one.grid if one.grid.projection else None: one.path for one in records}
+    if len(sources) > 1:
+        first, second, *_ = sources.values()
+        cause = f"it is of another model or nest than {first}"
+        raise InputError(second, cause, "Use either ERA5 or a single WRF domain")
+
+
+def _checked(record: Record, quantity: Quantity, values: Floats) -> Floats:
+    """Return the values in SI units, unless any is missing or implausible."""
+    scale = quantity.scale(record.unit)
+    if scale is None:
+        cause = f"{record.name} is in the unknown unit {record.unit!r}"
+        raise InputError(record.path, cause, f"Provide it in {quantity.unit}")
+    if scale != 1.0:
+        values *= scale
+    subject = f"{record.name} at {stamp(record.time)}"
+    (low, high), least, most = quantity.plausible, values.min(), values.max()
+    if np.isnan(least):
+        cause = f"{subject} is missing at {np.isnan(values).sum()} of {values.size} points"
+        raise InputError(record.path, cause, REPLACE)
+    if least < low or most > high:
+        raise InputError(
+            record.path,
+            f"{subject} runs from {least:g} to {most:g} {quantity.unit}, "
+            f"beyond the plausible {low:g} to {high:g}",
+            "Check its unit, or download or copy the file again",
+        )
+    return values
