@@ -33,6 +33,15 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """Compile a part of a kernel that allocates nothing, to be merged into its callers.
+
+    Without reference counts, slicing an array is free and threads do not contend for it.
+    """
+    options = _OPTIONS | {"cache": False, "forceinline": True, "_nrt": False}
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function))
+
+
 def parallel_kernel(function: Function) -> Function:
     """Compile a function whose ``numba.prange`` loops run on all threads."""
     return cast(Function, numba.njit(parallel=True, **_OPTIONS)(function))

@@ -1,0 +1,123 @@
+"""The serial ensemble square-root filter (Whitaker and Hamill 2002), or EAKF (Anderson 2003).
+
+It runs in two passes. ``assimilate`` takes the observations one by one against the later ones, and
+records what each does to the ensemble. ``update`` then replays that record on a block of the state.
+No column of a block depends on another, so the second pass is parallel without races, and the
+result is that of the usual one-pass algorithm.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fluxwatch.core.arrays import Bools, Floats, Ints
+from fluxwatch.core.units import EARTH_RADIUS
+from fluxwatch.inversion import kernels
+
+_TILE = 128  # state values updated together; with 50 members they fit the innermost cache
+
+
+@dataclass(frozen=True)
+class Localisation:
+    """Gaspari-Cohn half-widths in m: an observation has no effect beyond twice these."""
+
+    horizontal: float
+    vertical: float = np.inf
+    radius: float = EARTH_RADIUS  # of the sphere that distances follow; infinite for a plane
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where observations, or the values of a block ``[row, column]``, lie."""
+
+    points: Floats  # [column, 3], Cartesian, in m
+    heights: Floats | float = np.nan  # m, broadcast to [row, column]; NaN is near every height
+
+    @cached_property
+    def _tilings(self) -> dict[int, Ints]:
+        return {}
+
+    def tiled(self, width: int) -> Ints:
+        """Order the columns so that each run of ``width`` lies close together."""
+        if width not in self._tilings:
+            self._tilings[width] = kernels.bisect(self.points, width)
+        return self._tilings[width]
+
+
+@dataclass(frozen=True)
+class Increments:
+    """What each observation, in its turn, did to its own ensemble."""
+
+    regressor: Floats  # [observation, member]; its product with a state value is the regression
+    change: Floats  # [observation, member]
+    places: Places
+    localisation: Localisation
+
+
+def outliers(forecast: Floats, value: Floats, error: Floats, sigmas: float) -> Bools:
+    """Flag observations far from ``forecast[observation, member]``, counting both errors."""
+    expected = np.sqrt(forecast.var(axis=1, ddof=1) + error**2)
+    return np.asarray(np.abs(value - forecast.mean(axis=1)) > sigmas * expected)
+
+
+def assimilate(
+    forecast: Floats,
+    value: Floats,
+    error: Floats,
+    places: Places,
+    localisation: Localisation,
+    offsets: tuple[Floats, Floats] | None = None,
+) -> Increments:
+    """Run the first pass over ``forecast[observation, member]``, in the order given.
+
+    ``offsets`` are terms that belong to no place, such as an instrument's bias: each observation's
+    ``sensitivity[observation, term]`` to them, and their ensemble ``[term, member]``, which is
+    updated in place and is not yet part of ``forecast``. They are added to each observation only
+    when its turn comes, so that distant observations do not all correct the same error.
+    """
+    size, members = forecast.shape
+    sensitivity, terms = offsets or (np.empty((size, 0)), np.empty((0, members)))
+    regressor, change = kernels.observation_pass(
+        np.array(forecast, np.float64, order="C"),
+        np.ascontiguousarray(value, np.float64),
+        np.ascontiguousarray(error, np.float64),
+        np.ascontiguousarray(sensitivity, np.float64),
+        terms,
+        _geometry(places, 1),
+        _taper(localisation),
+    )
+    return Increments(regressor, change, places, localisation)
+
+
+def update(values: Floats, places: Places, increments: Increments, relaxation: float = 0) -> None:
+    """Run the second pass on ``values[row, column, member]``, in place and in its own precision.
+
+    ``relaxation`` is the share of the lost spread that is given back (Whitaker and Hamill 2012).
+    """
+    if values.shape[1:] != (len(places.points), increments.change.shape[1]):
+        raise ValueError("the values must be [row, column, member], with a place for each column")
+    if values.size and increments.change.size:
+        width = max(8, _TILE // len(values))
+        # Scaled to the order of one, the two factors are safe in float32 whatever the unit.
+        scale = np.maximum(np.abs(increments.change).max(axis=1, keepdims=True), 1e-300)
+        kernels.state_pass(
+            values,
+            _geometry(places, len(values)),
+            places.tiled(width),
+            width,
+            (increments.regressor * scale).astype(values.dtype),
+            (increments.change / scale).astype(values.dtype),
+            _geometry(increments.places, 1),
+            _taper(increments.localisation),
+            float(relaxation),
+        )
+
+
+def _geometry(places: Places, rows: int) -> kernels.Geometry:
+    heights = np.broadcast_to(places.heights, (rows, len(places.points)))
+    return np.array(places.points, np.float64, order="C"), np.array(heights, np.float64, order="C")
+
+
+def _taper(localisation: Localisation) -> kernels.Taper:
+    return float(localisation.horizontal), float(localisation.vertical), float(localisation.radius)

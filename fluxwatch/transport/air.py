@@ -1,0 +1,102 @@
+"""Weather put onto the model's cells."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.fields import Field, Weather
+from fluxwatch.core.grid import rotate
+from fluxwatch.core.interpolate import levels_on, surface_on
+from fluxwatch.core.units import DRY_AIR_GAS_CONSTANT, GRAVITY
+from fluxwatch.core.windows import solar_hour
+from fluxwatch.transport.mesh import STANDARD_SCALE_HEIGHT, Mesh
+
+MixingSource = Literal["weather", "diagnosed", "default"]
+
+NIGHT_DEPTH, DAY_DEPTH = 200.0, 1200.0  # m; the default mixing depths
+_CRITICAL_RICHARDSON = 0.25  # Seidel et al. (2012), JGR 117, D17106
+_SHALLOWEST = 30.0  # m
+
+
+@dataclass(frozen=True)
+class Air:
+    """What transport needs to know of one instant. Arrays are ``[y, x]`` unless stated."""
+
+    time: np.datetime64
+    surface_pressure: Floats  # Pa
+    column_mass: Floats  # kg m-2 of dry air below the model's top
+    u: Floats  # m s-1 along the grid's x axis, [level, y, x]
+    v: Floats  # m s-1 along its y axis, [level, y, x]
+    scale_height: Floats  # m, of the air near the ground
+    mixing_depth: Floats  # m
+    mixing_source: MixingSource
+
+    @classmethod
+    def from_weather(cls, weather: Weather, mesh: Mesh) -> "Air":
+        """Interpolate the weather, and diagnose or assume a mixing depth if it has none."""
+        grid = mesh.grid
+        ground = surface_on(weather.surface_pressure, grid).astype(np.float64)
+        pressure = mesh.pressure(mesh.sigma, ground)
+
+        def on_layers(field: Field) -> Floats:
+            return levels_on(field, grid, pressure, ground)
+
+        u, v = on_layers(weather.eastward_wind), on_layers(weather.northward_wind)
+        column_mass = (ground - mesh.top) / GRAVITY
+        if weather.humidity is not None:
+            column_mass *= 1 - np.einsum("k,kyx->yx", mesh.shares, on_layers(weather.humidity))
+
+        source: MixingSource = "default"
+        depth = _default_depth(weather.time, grid.centres[0])
+        scale_height: Floats = np.full(grid.shape, STANDARD_SCALE_HEIGHT)
+        if weather.temperature is not None:
+            temperature = on_layers(weather.temperature)
+            scale_height = temperature[0] * (DRY_AIR_GAS_CONSTANT / GRAVITY)
+            if weather.mixing_depth is None:
+                screen = weather.surface_temperature
+                lowest = temperature[0] if screen is None else surface_on(screen, grid)
+                depth = _richardson_depth(pressure / ground, temperature, lowest, u**2 + v**2)
+                source = "diagnosed"
+        if weather.mixing_depth is not None:
+            depth, source = surface_on(weather.mixing_depth, grid), "weather"
+
+        u, v = rotate(u, v, -grid.rotation)
+        depth = np.maximum(depth, _SHALLOWEST)
+        return cls(weather.time, ground, column_mass, u, v, scale_height, depth, source)
+
+    def towards(self, later: "Air", time: np.datetime64) -> "Air":
+        """Interpolate linearly to a time between this instant and a later one."""
+        if time in (self.time, later.time):
+            return self if time == self.time else later
+        share = float((time - self.time) / (later.time - self.time))
+        names = "surface_pressure", "column_mass", "u", "v", "scale_height", "mixing_depth"
+        blended = {n: (1 - share) * getattr(self, n) + share * getattr(later, n) for n in names}
+        return Air(time=time, mixing_source=self.mixing_source, **blended)
+
+
+def _default_depth(time: np.datetime64, lon: Floats) -> Floats:
+    """Grow a boundary layer from 07:00 local solar time to a peak at 13:00, and end it by 19:00."""
+    daylight = np.sin(np.pi * (solar_hour(np.asarray(time), lon) - 7.0) / 12.0)
+    return NIGHT_DEPTH + (DAY_DEPTH - NIGHT_DEPTH) * np.maximum(daylight, 0.0)
+
+
+def _richardson_depth(
+    relative_pressure: Floats, temperature: Floats, at_ground: Floats, wind_squared: Floats
+) -> Floats:
+    """Find the height at which the bulk Richardson number first passes its critical value."""
+    scale_height = at_ground * (DRY_AIR_GAS_CONSTANT / GRAVITY)
+    height = -scale_height * np.log(relative_pressure)
+    potential = temperature * relative_pressure ** (-2 / 7)
+    # The floor on the wind stands for gusts, which keep calm air from seeming infinitely stable.
+    number = GRAVITY * (potential / at_ground - 1) * height / np.maximum(wind_squared, 1.0)
+    number[-1] = np.maximum(number[-1], 2 * _CRITICAL_RICHARDSON)
+    zero = np.zeros((1, *at_ground.shape))
+    number, height = np.concatenate([zero, number]), np.concatenate([zero, height])
+    above = np.argmax(number > _CRITICAL_RICHARDSON, axis=0)[None]
+    (n0, n1), (z0, z1) = (
+        np.take_along_axis(values, np.concatenate([above - 1, above]), axis=0)
+        for values in (number, height)
+    )
+    return np.asarray(z0 + (z1 - z0) * (_CRITICAL_RICHARDSON - n0) / (n1 - n0))

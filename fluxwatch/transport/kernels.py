@@ -1,0 +1,339 @@
+"""The compiled sweeps of the transport model.
+
+All advection is one function, ``_sweep``, which walks along a *pencil*: a line of cells in x, y or
+z, for up to sixteen lanes at once. Air mass moves with the tracer in each sweep, so splitting the
+directions cannot disturb a uniform field. The kernels share one file because they call each other.
+"""
+
+import numba
+import numpy as np
+
+from fluxwatch.core.arrays import Floats, Ints, inner_kernel, parallel_kernel
+from fluxwatch.transport.simd import WIDTH, Vector, by_sign, filled, load, prefetch, store
+
+_KARMAN = 0.4
+# Eddies cross the boundary layer in about this time, at speeds between those of a still night
+# and of strong convection.
+_TURNOVER, _SLOWEST_EDDY, _FASTEST_EDDY = 700.0, 0.2, 2.5  # s, m s-1, m s-1
+_AHEAD = 256  # bytes; the hardware cannot foresee a walk across rows or levels
+
+#: A stream function ``[face, lane]`` along the left and right of a pencil, and its gain.
+Stream = tuple[Floats, Floats, np.float32]
+
+
+@inner_kernel
+def _face_value(
+    flux: Vector,
+    mass: tuple[Vector, Vector],
+    q: tuple[Vector, Vector],
+    differences: tuple[Vector, Vector, Vector],
+    monotone: bool,
+) -> Vector:
+    """Find the mole fraction of the air that crosses a face, to third order (Leonard 1979).
+
+    ``mass`` and ``q`` are of the cells on either side, and ``differences`` are in ``q`` across the
+    face before, this one and the next. When ``monotone``, the slope is no larger than the
+    difference on either side of the upwind cell, and zero at an extremum. Otherwise the result is
+    linear in the tracer.
+    """
+    across, behind = differences[1], by_sign(flux, differences[0], differences[2])
+    courant = flux / by_sign(flux, mass[0], mass[1])
+    size = max(courant, 0 - courant)
+    slope = 0.5 * across + (size * (1 / 6) + 1 / 6) * (behind - across)
+    if monotone:
+        slope = min(max(slope, min(max(across, behind), 0)), max(min(across, behind), 0))
+    return by_sign(flux, q[0], q[1]) + (by_sign(flux, 1, -1) - courant) * slope
+
+
+@inner_kernel
+def _lane_flux(flux: Floats, stream: Stream | None, face: int) -> Vector:
+    """Add to a face's shared flux the lanes' own: their stream function's difference along it."""
+    if stream is None:
+        return filled(flux[face])
+    left, right, gain = stream
+    return flux[face] + gain * (load(left, face) - load(right, face))
+
+
+@inner_kernel
+def _sweep(
+    monotone: bool,
+    second: bool,
+    q: Floats,
+    air: Floats,
+    flux: Floats,
+    stream: Stream | None,
+    ends: tuple[Vector, Vector],
+    ahead: int,
+) -> Vector:
+    """Advect the pencil ``q[cell, lane]`` in place, and return the rate at which its ends let in.
+
+    ``flux[face]`` is in kg s-1 and ``air[cell]`` in kg per length of the step; ``ends`` is the air
+    outside. The lanes' own winds have no divergence, so all lanes hold the same air before the
+    first sweep of a step and after the ``second``. That is the ``air`` to pass.
+    """
+    last = len(air) - 1
+    flux_in, flux_out = _lane_flux(flux, stream, 0), _lane_flux(flux, stream, 1)
+    here, beyond = load(q, 0), load(q, 1)
+    back, across = filled(0), beyond - here
+    net = flux_in - flux_out
+    mass = air[0] - net if second else filled(air[0])
+    face_in = by_sign(flux_in, ends[0], here)
+    imported = flux_in * face_in
+    prefetch(q, last, ahead)
+    for n in range(last):
+        prefetch(q, n, ahead)
+        if stream is not None:
+            prefetch(stream[0], n, _AHEAD)
+        further = load(q, min(n + 2, last))
+        flux_next = _lane_flux(flux, stream, n + 2)
+        forth, net_next = further - beyond, flux_out - flux_next
+        mass_next = air[n + 1] - net_next if second else filled(air[n + 1])
+        face_out = _face_value(
+            flux_out, (mass, mass_next), (here, beyond), (back, across, forth), monotone
+        )
+        after = filled(air[n]) if second else air[n] + net
+        store(q, n, _exchanged(here, after, flux_in, face_in, flux_out, face_out))
+        here, beyond, back, across, mass, net = beyond, further, across, forth, mass_next, net_next
+        flux_in, flux_out, face_in = flux_out, flux_next, face_out
+    face_out = by_sign(flux_out, here, ends[1])
+    after = filled(air[last]) if second else air[last] + net
+    store(q, last, _exchanged(here, after, flux_in, face_in, flux_out, face_out))
+    return imported - flux_out * face_out
+
+
+@inner_kernel
+def _exchanged(
+    q: Vector, air: Vector, flux_in: Vector, face_in: Vector, flux_out: Vector, face_out: Vector
+) -> Vector:
+    """Move tracer into a cell that ends with ``air``, in a form exact for a uniform field."""
+    return q + (flux_in * (face_in - q) - flux_out * (face_out - q)) / air
+
+
+@inner_kernel
+def _move_air(air: Floats, flux_x: Floats, flux_y: Floats) -> None:
+    for j in range(air.shape[0]):
+        for i in range(air.shape[1]):
+            air[j, i] += flux_x[j, i] - flux_x[j, i + 1] + (flux_y[j, i] - flux_y[j + 1, i])
+
+
+@inner_kernel
+def _scale(air: Floats, factor: np.float32) -> None:
+    for j in range(air.shape[0]):
+        for i in range(air.shape[1]):
+            air[j, i] *= factor
+
+
+@inner_kernel
+def _sweep_level(
+    q: Floats,
+    air: Floats,
+    flux: Floats,
+    seconds: np.float32,
+    stream: Floats,
+    gain: float,
+    second: bool,
+    inflow: tuple[Floats, Floats],
+    monotone: bool,
+    imported: Floats,
+) -> None:
+    """Advect every pencil of ``q[pencil, cell, lane]``."""
+    ahead = max(q.strides[0], _AHEAD)
+    for p in range(len(q)):
+        for first in range(0, q.shape[2], WIDTH):
+            lanes = slice(first, first + WIDTH)
+            own = stream[p + 1, :, lanes], stream[p, :, lanes], np.float32(gain)
+            ends = load(inflow[0][:, lanes], p), load(inflow[1][:, lanes], p)
+            pencil = q[p, :, lanes], air[p], flux[p], own, ends, ahead
+            # With its switches as constants, each copy of the loop is a tenth faster.
+            if monotone:
+                let_in = _sweep(True, True, *pencil) if second else _sweep(True, False, *pencil)
+            else:
+                let_in = _sweep(False, second, *pencil)
+            store(imported[:, lanes], p, load(imported[:, lanes], p) + seconds * let_in)
+
+
+@parallel_kernel
+def advect_horizontally(
+    q: Floats,
+    air: Floats,
+    flux_x: Floats,
+    flux_y: Floats,
+    stream: Floats,
+    gain: Floats,
+    inflow: Floats,
+    seconds: float,
+    steps: Ints,
+    worker_of_level: Ints,
+    monotone: bool,
+    imported: Floats,
+    x_first: bool,
+) -> None:
+    """Advance ``q[level, y, x, lane]`` and ``air[level, y, x]`` in each level's own ``steps``.
+
+    A lane's wind is the shared flux (kg s-1) plus ``gain[level]`` times the curl of its
+    ``stream[y + 1, x + 1, lane]``. ``inflow`` is ``[level, edge cell, lane]``, west, east, south
+    and north. ``imported[level, y then x, lane]`` gains the net inflow along each pencil, as mole
+    fraction times kg of air.
+    """
+    rows, columns = air.shape[1:]
+    for worker in numba.prange(worker_of_level.max() + 1):
+        for k in range(len(q)):
+            if worker_of_level[k] != worker:
+                continue
+            step_seconds = np.float32(seconds / steps[k])
+            _scale(air[k], np.float32(1) / step_seconds)
+            sides = inflow[k, :rows], inflow[k, rows : 2 * rows]
+            south_north = inflow[k, 2 * rows : 2 * rows + columns], inflow[k, 2 * rows + columns :]
+            for sweep in range(2 * steps[k]):
+                second = sweep % 2 == 1
+                if second:
+                    _move_air(air[k], flux_x[k], flux_y[k])
+                if x_first == (sweep % 4 in (0, 3)):  # x y, y x, x y and so on
+                    _sweep_level(
+                        q[k], air[k], flux_x[k], step_seconds, stream, gain[k],
+                        second, sides, monotone, imported[k, :rows],
+                    )  # fmt: skip
+                else:
+                    _sweep_level(
+                        q[k].transpose(1, 0, 2), air[k].T, flux_y[k].T, step_seconds,
+                        stream.transpose(1, 0, 2), -gain[k],
+                        second, south_north, monotone, imported[k, rows:],
+                    )  # fmt: skip
+            _scale(air[k], step_seconds)
+
+
+@inner_kernel
+def _mix(
+    q: Floats, air: Floats, edges: Floats, depth: Vector, height: float, scale: float, pull: Floats
+) -> None:
+    """Diffuse implicitly through the boundary layer, with the K profile of Troen and Mahrt (1986).
+
+    This is the Thomas algorithm written as weighted means, which cannot leave the range of the
+    column: going up, each layer pools with those below; going down, each is pulled towards the
+    finished one above.
+    """
+    eddy = _KARMAN * min(max(depth * (1 / _TURNOVER), _SLOWEST_EDDY), _FASTEST_EDDY)
+    per_depth = 1 / depth
+    pooled, value = filled(air[0]), load(q, 0)
+    for k in range(len(edges)):
+        z, geometry, least = edges[k, 0] * height, edges[k, 1], edges[k, 2]
+        room = max(1 - z * per_depth, 0)
+        swapped = (eddy * z * room * room + least) * (geometry * scale)
+        share = swapped / (swapped + pooled)
+        joined = share * pooled
+        pooled = air[k + 1] + joined
+        upper = load(q, k + 1)
+        value = upper + (value - upper) * (joined / pooled)
+        store(q, k + 1, value)
+        store(pull, k, share)
+    for k in range(len(edges) - 1, -1, -1):
+        lower = load(q, k)
+        value = lower + load(pull, k) * (value - lower)
+        store(q, k, value)
+
+
+@inner_kernel
+def _advect_column(q: Floats, air: Floats, flux: Floats, monotone: bool) -> None:
+    closed = filled(0), filled(0)
+    if monotone:
+        _sweep(True, False, q, air, flux, None, closed, _AHEAD)
+    else:
+        _sweep(False, False, q, air, flux, None, closed, _AHEAD)
+
+
+@inner_kernel
+def _advance_row(
+    q: Floats,
+    air: Floats,
+    flux: Floats,
+    steps: int,
+    monotone: bool,
+    sources: Floats,
+    release: Floats,
+    loss: float,
+    reference: float,
+    mixing: tuple[Floats, Floats, Floats, Floats],
+    edges: Floats,
+    seconds: float,
+    lost: Floats,
+    pull: Floats,
+    masses: Floats,
+    moved: Floats,
+) -> None:
+    """Do the work of ``advance_columns`` for one ``y``."""
+    depth, scale_height, depth_factor, largest_factor = mixing
+    levels = len(q)
+    step_seconds = np.float32(seconds / steps)
+    for i in range(q.shape[1]):
+        for k in range(levels):
+            masses[0, k], moved[k + 1] = air[k, i], step_seconds * flux[k + 1, i]
+        for step in range(steps):
+            for k in range(levels):
+                masses[step + 1, k] = masses[step, k] + (moved[k] - moved[k + 1])
+        middle, height, whole = masses[steps // 2], scale_height[i], 0.0
+        for k in range(levels):
+            whole += middle[k]
+        scale = np.float32(seconds * whole / height**2)
+        deepest, mixed = depth[i] * largest_factor[i] / height, 0
+        while mixed < len(edges) and (edges[mixed, 0] < deepest or edges[mixed, 2] > 0):
+            mixed += 1
+        for first in range(0, q.shape[2], WIDTH):
+            lanes = slice(first, first + WIDTH)
+            column = q[:, i, lanes]
+            for step in range(steps // 2):
+                _advect_column(column, masses[step], moved, monotone)
+            for kind in range(len(sources)):
+                source = load(sources[:, i, lanes], kind)
+                for k in range(levels):
+                    if release[kind, k] > 0:
+                        rise = source * (seconds * release[kind, k] / middle[k])
+                        store(column, k, load(column, k) + rise)
+            own_depth = depth[i] * load(depth_factor[:, lanes], i)
+            _mix(column, middle, edges[:mixed], own_depth, height, scale, pull)
+            decayed = load(lost[:, lanes], 0)
+            for k in range(levels if loss > 0 else 0):
+                fall = loss * (load(column, k) + reference)
+                store(column, k, load(column, k) - fall)
+                decayed += fall * middle[k]
+            store(lost[:, lanes], 0, decayed)
+            for step in range(steps // 2, steps):
+                _advect_column(column, masses[step], moved, monotone)
+        for k in range(levels):
+            air[k, i] = masses[steps, k]
+
+
+@parallel_kernel
+def advance_columns(
+    q: Floats,
+    air: Floats,
+    flux_z: Floats,
+    steps: Ints,
+    monotone: bool,
+    sources: Floats,
+    release: Floats,
+    loss: float,
+    reference: float,
+    mixing: tuple[Floats, Floats, Floats, Floats],
+    edges: Floats,
+    seconds: float,
+    lost: Floats,
+) -> None:
+    """Advect vertically in ``steps[y]``, and halfway through them emit, mix and decay.
+
+    ``sources[kind, y, x, lane]``, in mole fraction times kg of air per second, enter the levels in
+    the shares ``release[kind, level]``. The share ``loss`` of ``q + reference`` decays, and is
+    added to ``lost[y, lane]``.
+
+    ``mixing`` is the mixing depth and the scale height (m, ``[y, x]``), each lane's factor on the
+    depth, and the largest of those. ``edges[inner edge]`` holds its height in scale heights, the
+    share of the column that a unit of diffusivity exchanges there, and the least diffusivity.
+    """
+    depth, scale_height, depth_factor, largest_factor = mixing
+    for j in numba.prange(q.shape[1]):
+        pull = np.empty((len(q), WIDTH), np.float32)
+        masses = np.empty((steps[j] + 1, len(q)), np.float32)
+        _advance_row(
+            q[:, j], air[:, j], flux_z[:, j], steps[j], monotone, sources[:, j], release,
+            loss, reference, (depth[j], scale_height[j], depth_factor[j], largest_factor[j]),
+            edges, seconds, lost[j : j + 1], pull, masses, np.zeros(len(q) + 1, np.float32),
+        )  # fmt: skip

@@ -1,0 +1,111 @@
+"""The model's equivalent of each observation, gathered while the model runs."""
+
+import numpy as np
+
+from fluxwatch.core.arrays import Floats, Ints, kernel
+from fluxwatch.core.interpolate import Stencil
+from fluxwatch.core.observations import Observations
+from fluxwatch.core.windows import Window
+from fluxwatch.transport.mesh import Mesh
+from fluxwatch.transport.steps import LONGEST_CYCLE
+
+
+def column_weights(columns: Observations, model_edges: Floats) -> tuple[Floats, Floats]:
+    """Move columns' weights onto model layers by their overlap in pressure.
+
+    ``model_edges`` is ``[observation, level + 1]`` in Pa; the lowest layer is stretched down to
+    the observation's own ground. Returns the weights ``[observation, level]`` and the offset,
+    which has gained the retrieval's prior for the air above the model's top.
+    """
+    lower, upper = columns.layer_edges[:, :-1, None], columns.layer_edges[:, 1:, None]
+    thickness = np.maximum(lower - upper, 1e-9)  # layers that only pad have no weight
+    share_below = np.clip((lower - model_edges[:, None, 1:]) / thickness, 0.0, 1.0)
+    below = np.einsum("nl,nlk->nk", columns.weights, share_below)
+    above_top = columns.weights * (1 - share_below[..., -1]) * columns.prior_profile
+    return np.diff(below, axis=1, prepend=0.0), columns.offset + above_top.sum(axis=1)
+
+
+class Sampler:
+    """Samples a run through one window; pass it to ``Transport.run`` as the observer.
+
+    Concentrations are taken as linear in time between the model's cycles, so an instant is
+    interpolated and a span is averaged. The part of a span beyond the window is left out.
+    """
+
+    def __init__(
+        self, observations: Observations, mesh: Mesh, window: Window, reference: float, lanes: int
+    ) -> None:
+        self._stencil = Stencil.around(mesh.grid, observations.lon, observations.lat)
+        self._levels = np.zeros((len(observations), mesh.layers))
+        offset = observations.offset.astype(np.float64)
+
+        is_column = observations.is_column
+        columns = observations[is_column]
+        # The layers follow the observation's own ground, so that a pixel higher than its cell's
+        # mean terrain still sees the boundary layer.
+        edges = mesh.pressure(mesh.sigma_edges, columns.layer_edges[:, 0]).T
+        self._levels[is_column], offset[is_column] = column_weights(columns, edges)
+        level = np.interp(observations.height[~is_column], mesh.heights, np.arange(mesh.layers))
+        self._levels[~is_column] = np.maximum(1 - np.abs(level[:, None] - np.arange(mesh.layers)), 0)
+
+        #: How much each equivalent rises when the whole domain rises by one.
+        self.sensitivity: Floats = self._levels.sum(axis=1)
+        self._constant = offset + reference * self.sensitivity
+        # An instant is a span of one millisecond, which spares it a case of its own.
+        start, end = window.elapsed(observations.start), window.elapsed(observations.end)
+        self._start = np.clip(start, 0.0, window.duration - 1e-3)
+        self._end = np.clip(end, self._start + 1e-3, window.duration)
+        self._departures = np.zeros((len(observations), lanes))
+        self._previous = 0.0
+        self._held = np.zeros_like(self._departures)
+
+    def __call__(self, concentration: Floats, seconds: float) -> None:
+        """Take in the concentrations ``[level, y, x, lane]`` at ``seconds`` into the window."""
+        levels, lanes = len(concentration), concentration.shape[-1]
+        _gather(
+            concentration.reshape(levels, -1, lanes), self._stencil.cells, self._stencil.weights,
+            self._levels, self._start, self._end, self._previous, seconds, LONGEST_CYCLE,
+            self._held, self._departures,
+        )  # fmt: skip
+        self._previous = seconds
+
+    @property
+    def equivalents(self) -> Floats:
+        """The finished samples in mol/mol, ``[observation, lane]``."""
+        return self._constant[:, None] + self._departures
+
+
+@kernel
+def _gather(
+    q: Floats,
+    cells: Ints,
+    weights: Floats,
+    levels: Floats,
+    start: Floats,
+    end: Floats,
+    previous: float,
+    now: float,
+    longest_cycle: float,
+    held: Floats,
+    total: Floats,
+) -> None:
+    """Add the cycle that ends ``now`` to each mean, and hold the samples that the next may need."""
+    sample = np.empty(q.shape[2])
+    for n in range(len(total)):
+        if end[n] <= previous or start[n] > now + longest_cycle:
+            continue
+        sample[:] = 0.0
+        for corner in range(4):
+            for k in range(len(q)):
+                weight = weights[n, corner] * levels[n, k]
+                if abs(weight) > 1e-12:
+                    values = q[k, cells[n, corner]]
+                    for lane in range(len(sample)):
+                        sample[lane] += weight * values[lane]
+        first, last = max(start[n], previous), min(end[n], now)
+        if last > first:
+            share = (last - first) / (end[n] - start[n])
+            late = ((first + last) / 2 - previous) / (now - previous)
+            for lane in range(len(sample)):
+                total[n, lane] += share * (held[n, lane] + late * (sample[lane] - held[n, lane]))
+        held[n] = sample

@@ -1,0 +1,69 @@
+"""How the members' weather differs: their own winds and mixing depths."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.grid import Grid
+from fluxwatch.core.noise import generator, smooth_noise
+from fluxwatch.core.windows import EPOCH, HOUR
+from fluxwatch.transport.air import Air
+from fluxwatch.transport.mesh import Mesh
+
+
+@dataclass(frozen=True)
+class LaneWeather:
+    """Each lane's departure from the shared weather.
+
+    The wind's is the curl of a stream function. Having no divergence, it leaves the air mass and
+    the vertical flux shared among the lanes, and conserves mass in each.
+    """
+
+    stream: Floats  # [y + 1, x + 1, lane], at the cells' corners
+    gain: Floats  # [level], kg s-1 per unit of difference in the stream function
+    depth_factor: Floats  # [y, x, lane]
+
+    @classmethod
+    def shared(cls, mesh: Mesh, lanes: int) -> "LaneWeather":
+        """Give all lanes the same weather."""
+        levels, rows, columns = mesh.shape
+        stream = np.zeros((rows + 1, columns + 1, lanes), np.float32)
+        return cls(stream, np.zeros(levels), np.ones((rows, columns, lanes), np.float32))
+
+
+@dataclass(frozen=True)
+class Variations:
+    """Random weather errors that are smooth in space and time, and need no saved state."""
+
+    members: int
+    wind_error: float  # the vector error as a share of each layer's root-mean-square wind
+    mixing_error: float  # the standard deviation of the mixing depth's logarithm
+    length: float  # m
+    hours: int  # between independent draws
+    seed: int
+
+    def at(self, time: np.datetime64, air: Air, mesh: Mesh) -> LaneWeather:
+        """Return the members' departures from ``air``."""
+        period = self.hours * HOUR
+        earlier = EPOCH + (time - EPOCH) // period * period
+        angle = np.pi / 2 * float((time - earlier) / period)
+
+        def noise(purpose: str) -> Floats:
+            # A cosine and a sine keep the variance at one between the draws.
+            first, second = (_draw(self, mesh.grid, t, purpose) for t in (earlier, earlier + period))
+            return np.float32(np.cos(angle)) * first + np.float32(np.sin(angle)) * second
+
+        component = np.sqrt((air.u**2 + air.v**2).mean(axis=(1, 2), dtype=np.float64) / 2)
+        gain = self.wind_error * component * mesh.shares * air.column_mass.mean() * self.length
+        depth_factor = np.exp(np.float32(self.mixing_error) * noise("mixing")[:-1, :-1])
+        return LaneWeather(noise("wind"), gain, depth_factor)
+
+
+@lru_cache(maxsize=4)
+def _draw(variations: Variations, grid: Grid, time: np.datetime64, purpose: str) -> Floats:
+    (rows, columns), (dy, dx) = grid.shape, grid.spacing
+    lengths = variations.length / dy, variations.length / dx
+    rng = generator(variations.seed, time, purpose)
+    return smooth_noise(rng, (rows + 1, columns + 1), lengths, variations.members)
