@@ -12,10 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from fluxwatch.core.arrays import Bools, Floats, Ints
+from fluxwatch.core.simd import WIDTH
 from fluxwatch.core.units import EARTH_RADIUS
 from fluxwatch.inversion import kernels
-
-_TILE = 128  # state values updated together; with 50 members they fit the innermost cache
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,14 @@ class Places:
 
 @dataclass(frozen=True)
 class Increments:
-    """What each observation, in its turn, did to its own ensemble."""
+    """What each observation, in its turn, does to any value ``x[member]`` at full weight.
 
-    regressor: Floats  # [observation, member]; its product with a state value is the regression
-    change: Floats  # [observation, member]
+    It adds ``(x . direction) * (effect[0] + effect[1] * direction)``: the first term moves the
+    mean and the second shrinks the spread. Neither has a unit.
+    """
+
+    direction: Floats  # [observation, member], its own departures from their mean, of length one
+    effect: Floats  # [observation, 2]
     places: Places
     localisation: Localisation
 
@@ -78,16 +81,18 @@ def assimilate(
     """
     size, members = forecast.shape
     sensitivity, terms = offsets or (np.empty((size, 0)), np.empty((0, members)))
-    regressor, change = kernels.observation_pass(
-        np.array(forecast, np.float64, order="C"),
-        np.ascontiguousarray(value, np.float64),
-        np.ascontiguousarray(error, np.float64),
-        np.ascontiguousarray(sensitivity, np.float64),
-        terms,
-        _geometry(places, 1),
-        _taper(localisation),
-    )
-    return Increments(regressor, change, places, localisation)
+    direction, effect = np.array(forecast, np.float64, order="C"), np.empty((0, 2))
+    if size:
+        effect = kernels.observation_pass(
+            direction,
+            np.array(value, np.float64),
+            np.array(error, np.float64),
+            np.array(sensitivity, np.float64, order="C"),
+            terms,
+            _geometry(places, 1),
+            _taper(localisation),
+        )
+    return Increments(direction, effect, places, localisation)
 
 
 def update(values: Floats, places: Places, increments: Increments, relaxation: float = 0) -> None:
@@ -95,19 +100,17 @@ def update(values: Floats, places: Places, increments: Increments, relaxation: f
 
     ``relaxation`` is the share of the lost spread that is given back (Whitaker and Hamill 2012).
     """
-    if values.shape[1:] != (len(places.points), increments.change.shape[1]):
+    if values.shape[1:] != (len(places.points), increments.direction.shape[1]):
         raise ValueError("the values must be [row, column, member], with a place for each column")
-    if values.size and increments.change.size:
-        width = max(8, _TILE // len(values))
-        # Scaled to the order of one, the two factors are safe in float32 whatever the unit.
-        scale = np.maximum(np.abs(increments.change).max(axis=1, keepdims=True), 1e-300)
+    if values.size and increments.effect.size:
+        width = WIDTH * max(1, 4 // len(values))  # the kernel takes four vectors at a time
         kernels.state_pass(
             values,
             _geometry(places, len(values)),
             places.tiled(width),
             width,
-            (increments.regressor * scale).astype(values.dtype),
-            (increments.change / scale).astype(values.dtype),
+            increments.direction.astype(values.dtype, copy=False),
+            increments.effect,
             _geometry(increments.places, 1),
             _taper(increments.localisation),
             float(relaxation),

@@ -4,23 +4,26 @@ import numba
 import numpy as np
 
 from fluxwatch.core.arrays import Floats, Ints, inner_kernel, kernel, parallel_kernel
+from fluxwatch.core.simd import WIDTH, Vector, load, store, total
 
 #: Cartesian points ``[column, 3]`` and heights ``[row, column]``, in m.
 Geometry = tuple[Floats, Floats]
 #: The horizontal and vertical half-widths, and the radius of the sphere, in m.
 Taper = tuple[float, float, float]
-#: Points sorted into cubes: the cubes' side, and each point's cube, number and position.
-Index = tuple[float, Ints, Ints, Floats]
+#: Points sorted into square buckets: each entry's own number and its point, the two axes that are
+#: divided, the buckets' corner and side in m, and each one's first entry ``[row, column + 1]``.
+Index = tuple[Ints, Floats, Ints, Floats, float, Ints]
 
-_SPAN = 2**20  # cubes along an axis of the index
-_TASKS = 64  # the tiles are dealt out to this many, so that crowded areas are shared among threads
+# Each task is a patch of tiles. A stride prime to their number scatters a thread's tasks over the
+# domain, so that crowded areas are shared.
+_TASKS, _SCATTER = 64, 27
 
 
 @inner_kernel
 def gaspari_cohn(z: float) -> float:
     """Return the weight at ``z`` half-widths (Gaspari and Cohn 1999, equation 4.10)."""
-    near = 1 + z * z * (-5 / 3 + z * (5 / 8 + z * (1 / 2 - z / 4)))
-    far = 4 + z * (-5 + z * (5 / 3 + z * (5 / 8 + z * (-1 / 2 + z / 12)))) - 2 / (3 * max(z, 1.0))
+    near = 1 + z * z * (-5 / 3 + z * (5 / 8 + z * (1 / 2 - z * (1 / 4))))
+    far = 4 + z * (-5 + z * (5 / 3 + z * (5 / 8 + z * (-1 / 2 + z * (1 / 12))))) - 2 / (3 * max(z, 1.0))
     return near if z <= 1 else (far if z < 2 else 0.0)
 
 
@@ -31,9 +34,9 @@ def _taper_chords(squares: Floats, taper: Taper) -> None:
     if half_width < radius / 8:
         # Unlike the library's arc sine, its series is vectorised; here it is exact to 1e-12.
         for n in range(len(squares)):
-            s = squares[n] / (4 * radius * radius)
+            s = squares[n] * (1 / (4 * radius * radius))
             stretch = 1 + s * (1 / 6 + s * (3 / 40 + s * (5 / 112 + s * (35 / 1152 + s * 0.0226))))
-            squares[n] = gaspari_cohn(np.sqrt(squares[n]) * stretch / half_width)
+            squares[n] = gaspari_cohn(np.sqrt(squares[n]) * stretch * (1 / half_width))
     else:
         for n in range(len(squares)):
             angle = 2 * np.arcsin(min(np.sqrt(squares[n]) / (2 * radius), 1.0))
@@ -42,61 +45,64 @@ def _taper_chords(squares: Floats, taper: Taper) -> None:
 
 @inner_kernel
 def _vertical_weight(a: float, b: float, taper: Taper) -> float:
-    return 1.0 if np.isnan(a) or np.isnan(b) else gaspari_cohn(abs(a - b) / taper[1])
-
-
-@inner_kernel
-def _cube(coordinate: float, side: float) -> int:
-    return int(min(max(np.floor(coordinate / side) + _SPAN // 2, 0), _SPAN - 1))
+    return 1.0 if np.isnan(b) else gaspari_cohn(abs(a - b) / taper[1])
 
 
 @kernel
 def _index(points: Floats, taper: Taper) -> Index:
-    side = min(taper[0], 1e9)
-    cubes = np.zeros(len(points), np.int64)
-    for n in range(len(points)):
-        for axis in range(3):
-            cubes[n] = cubes[n] * _SPAN + _cube(points[n, axis], side)
-    order = np.argsort(cubes)
-    return side, cubes[order], order, points[order]
-
-
-@inner_kernel
-def _first_at_least(ascending: Ints, value: int) -> int:
-    low, high = 0, len(ascending)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
-    return low
+    corner = np.array([points[:, axis].min() for axis in range(3)])
+    extent = np.array([points[:, axis].max() for axis in range(3)]) - corner
+    axes = np.argsort(extent)[1:]
+    side = max(min(taper[0] / 2, extent.max()), extent.max() / 1000, 1e-9)
+    rows, columns = int(extent[axes[0]] / side) + 1, int(extent[axes[1]] / side) + 1
+    row, column = [((points[:, axis] - corner[axis]) / side).astype(np.int64) for axis in axes]
+    bucket = row * (columns + 1) + column
+    order = np.argsort(bucket)
+    starts = np.searchsorted(bucket[order], np.arange(rows * (columns + 1)))
+    return order, points[order], axes, corner, side, starts.reshape(rows, columns + 1)
 
 
 @inner_kernel
 def _near(index: Index, at: Floats, reach: float, after: int, found: Ints, squares: Floats) -> int:
-    """List the points numbered above ``after`` within ``reach``, and return how many there are."""
-    side, cubes, order, points = index
-    reach, count = min(reach, 4e9), 0
-    for x in range(_cube(at[0] - reach, side), _cube(at[0] + reach, side) + 1):
-        for y in range(_cube(at[1] - reach, side), _cube(at[1] + reach, side) + 1):
-            line = (x * _SPAN + y) * _SPAN
-            n = _first_at_least(cubes, line + _cube(at[2] - reach, side))
-            last = line + _cube(at[2] + reach, side)
-            while n < len(cubes) and cubes[n] <= last:
-                dx, dy, dz = points[n, 0] - at[0], points[n, 1] - at[1], points[n, 2] - at[2]
-                # Always writing, and counting only a hit, avoids a branch that cannot be foreseen.
-                found[count], squares[count] = order[n], dx * dx + dy * dy + dz * dz
-                count += (order[n] > after) & (squares[count] < reach * reach)
-                n += 1
+    """List the index's entries within ``reach`` and numbered above ``after``; return how many."""
+    order, points, axes, corner, side, starts = index
+    (rows, edges), radius, count = starts.shape, reach / side, 0
+    y = (at[axes[0]] - corner[axes[0]]) / side
+    x = (at[axes[1]] - corner[axes[1]]) / side
+    at_x, at_y, at_z = at[0], at[1], at[2]
+    for row in range(int(max(y - radius, 0.0)), int(min(y + radius + 1, rows))):
+        half = np.sqrt(max(radius**2 - max(row - y, y - row - 1, 0.0) ** 2, 0.0))
+        first = starts[row, int(min(max(x - half, 0.0), edges - 1))]
+        last = starts[row, int(min(max(x + half + 1, 0.0), edges - 1))]
+        for n in range(np.uint64(first), np.uint64(last)):
+            square = (points[n, 0] - at_x) ** 2 + (points[n, 1] - at_y) ** 2 + (points[n, 2] - at_z) ** 2
+            # Always writing, and counting only a hit, avoids a branch that cannot be foreseen.
+            found[np.uint64(count)], squares[np.uint64(count)] = n, square
+            count += (order[n] > after) & (square < reach * reach)
     return count
 
 
 @inner_kernel
-def _regress(values: Floats, regressor: Floats, change: Floats, weight: float) -> None:
-    slope = 0.0
-    for m in range(len(values)):
-        slope += values[m] * regressor[m]
-    slope *= weight
-    for m in range(len(values)):
-        values[m] += slope * change[m]
+def _change(change: Floats, direction: Floats, effect: Floats) -> None:
+    """Spell out what an observation adds to each member, per unit of regression."""
+    for m in range(len(change)):
+        change[m] = effect[0] + effect[1] * direction[m]
+
+
+@inner_kernel
+def _regress(
+    values: Floats, which: Ints, weights: Floats, direction: Floats, change: Floats
+) -> None:
+    """Apply one observation, ``[1, member]``, to the rows ``which``; ``weights`` become slopes."""
+    for n in range(len(which)):
+        product = load(values, which[n]) * load(direction, 0)
+        for first in range(WIDTH, values.shape[1], WIDTH):
+            product += load(values[:, first:], which[n]) * load(direction[:, first:], 0)
+        weights[n] *= total(product)
+    for first in range(0, values.shape[1], WIDTH):
+        part, step = values[:, first:], load(change[:, first:], 0)
+        for n in range(len(which)):
+            _nudge(part, which[n], weights[n] * step)
 
 
 @kernel
@@ -108,36 +114,51 @@ def observation_pass(
     terms: Floats,
     geometry: Geometry,
     taper: Taper,
-) -> tuple[Floats, Floats]:
-    """Return each observation's regressor and change; ``forecast`` and ``terms`` are updated."""
+) -> Floats:
+    """Turn ``forecast`` into the ``direction`` of ``Increments``, and return their ``effect``."""
     (size, members), (points, heights) = forecast.shape, geometry
-    regressor, change = np.zeros((size, members)), np.zeros((size, members))
     index, later, weights = _index(points, taper), np.empty(size + 1, np.int64), np.empty(size + 1)
+    # In the order of the index, neighbours lie together in memory.
+    order = index[0]
+    ensemble, entry = forecast[order], np.empty(size, np.int64)
+    entry[order] = np.arange(size)
+    effect, change = np.zeros((size, 2)), np.empty((1, members))
+    every_term, everywhere = np.arange(len(terms)), np.ones(len(terms))
     for k in range(size):
-        h, mean, variance = forecast[k], 0.0, 0.0
-        for m in range(members):
-            for term in range(len(terms)):
-                h[m] += sensitivity[k, term] * terms[term, m]
-            mean += h[m] / members
-        for m in range(members):
-            h[m] -= mean
-            variance += h[m] ** 2 / (members - 1)
-        if variance <= (1e-14 * mean) ** 2:  # no spread but rounding: nothing can be regressed
-            continue
-        gain = variance / (variance + error[k] ** 2)
-        residue = h.sum() / members
-        for m in range(members):
-            regressor[k, m] = (h[m] - residue) / (variance * (members - 1))
-            change[k, m] = gain * (value[k] - mean) + (np.sqrt(1 - gain) - 1) * h[m]
-
+        h = ensemble[entry[k]]
         for term in range(len(terms)):
-            _regress(terms[term], regressor[k], change[k], 1.0)
+            for m in range(members):
+                h[m] += sensitivity[k, term] * terms[term, m]
+        mean = _take_mean(h)
+        _take_mean(h)  # what rounding left of it would be regressed on the size of each value
+        norm = np.sqrt(np.sum(h * h))
+        if norm <= 1e-14 * abs(mean):  # no spread, so nothing can be learnt
+            h[:] = 0.0
+            continue
+        gain = 1 / (1 + (members - 1) * (error[k] / norm) ** 2)
+        h *= 1 / norm
+        effect[k, 0], effect[k, 1] = gain * (value[k] - mean) / norm, np.sqrt(1 - gain) - 1
+
+        _change(change[0], h, effect[k])
+        direction = ensemble[entry[k] : entry[k] + 1]
+        everywhere[:] = 1.0
+        _regress(terms, every_term, everywhere, direction, change)
         count = _near(index, points[k], 2 * taper[0], k, later, weights)
         _taper_chords(weights[:count], taper)
-        for n in range(count):
-            weight = weights[n] * _vertical_weight(heights[0, k], heights[0, later[n]], taper)
-            _regress(forecast[later[n]], regressor[k], change[k], weight)
-    return regressor, change
+        for n in range(0 if np.isnan(heights[0, k]) else count):
+            weights[n] *= _vertical_weight(heights[0, k], heights[0, order[later[n]]], taper)
+        _regress(ensemble, later[:count], weights, direction, change)
+    for k in range(size):
+        for m in range(members):
+            forecast[k, m] = ensemble[entry[k], m]
+    return effect
+
+
+@kernel
+def _take_mean(values: Floats) -> float:
+    mean = float(values.mean())
+    values -= mean
+    return mean
 
 
 @kernel
@@ -148,49 +169,58 @@ def bisect(points: Floats, width: int) -> Ints:
     while pending:
         start, stop = pending.pop()
         if stop - start > width:
+            half = (stop - start + 2 * width - 1) // (2 * width) * width
             part = points[order[start:stop]]
             axis = np.argmax(np.array([np.ptp(part[:, a]) for a in range(3)]))
-            order[start:stop] = order[start:stop][np.argsort(part[:, axis])]
-            middle = start + (stop - start + 2 * width - 1) // (2 * width) * width
-            pending.extend([(start, middle), (middle, stop)])
+            order[start:stop] = order[start:stop][np.argpartition(part[:, axis], half)]
+            pending.extend([(start, start + half), (start + half, stop)])
     return order
 
 
 @inner_kernel
-def _apply_and_regress(
-    tile: Floats, change: Floats, slope: Floats, regressor: Floats, next_slope: Floats
-) -> None:
-    """Apply one observation to ``tile[member, value]`` and regress it on the next, in one pass."""
-    for n in range(len(next_slope)):
-        next_slope[n] = 0
-    last = len(tile) - 1
-    # Two members at a time halve the traffic of the slopes.
-    for m in range(0, last, 2):
-        a, b = tile[m], tile[m + 1]
-        change_a, change_b, for_a, for_b = change[m], change[m + 1], regressor[m], regressor[m + 1]
-        for n in range(len(slope)):
-            new_a, new_b = a[n] + slope[n] * change_a, b[n] + slope[n] * change_b
-            a[n], b[n] = new_a, new_b
-            next_slope[n] += new_a * for_a + new_b * for_b
-    for n in range(len(slope) if last % 2 == 0 else 0):
-        tile[last, n] += slope[n] * change[last]
-        next_slope[n] += tile[last, n] * regressor[last]
+def _apply_and_regress(tile: Floats, change: Floats, direction: Floats) -> None:
+    """Apply one observation to a tile, and regress the result on the next, in one pass.
+
+    ``tile[vector, member + 1, lane]`` has the slopes after its members. Four vectors at a time
+    give the processor four independent sums.
+    """
+    end = len(change)
+    for first in range(0, len(tile), 4):
+        a, b, c, d = tile[first], tile[first + 1], tile[first + 2], tile[first + 3]
+        slope_a, slope_b, slope_c, slope_d = load(a, end), load(b, end), load(c, end), load(d, end)
+        sum_a = sum_b = sum_c = sum_d = 0 * slope_a
+        for m in range(end):
+            step, weight = change[m], direction[m]
+            sum_a += weight * _nudge(a, m, step * slope_a)
+            sum_b += weight * _nudge(b, m, step * slope_b)
+            sum_c += weight * _nudge(c, m, step * slope_c)
+            sum_d += weight * _nudge(d, m, step * slope_d)
+        store(a, end, sum_a)
+        store(b, end, sum_b)
+        store(c, end, sum_c)
+        store(d, end, sum_d)
 
 
 @inner_kernel
-def _centre(tile: Floats, mean: Floats, spread: Floats) -> None:
-    """Take the mean out of ``tile[member, value]``, and measure what is left."""
-    for n in range(len(mean)):
-        mean[n] = spread[n] = 0
-    for m in range(len(tile)):
-        for n in range(len(mean)):
-            mean[n] += tile[m, n]
-    for n in range(len(mean)):
-        mean[n] /= len(tile)
-    for m in range(len(tile)):
-        for n in range(len(mean)):
-            tile[m, n] -= mean[n]
-            spread[n] += tile[m, n] * tile[m, n]
+def _nudge(values: Floats, index: int, amount: Vector) -> Vector:
+    result = load(values, index) + amount
+    store(values, index, result)
+    return result
+
+
+@inner_kernel
+def _centre(values: Floats, moments: Floats) -> None:
+    """Take the mean out of ``values[member, lane]``; store it and the sum of squares left."""
+    mean = load(values, 0)
+    for m in range(1, len(values)):
+        mean += load(values, m)
+    mean /= len(values)
+    squares = 0 * mean
+    for m in range(len(values)):
+        departure = _nudge(values, m, 0 - mean)
+        squares += departure * departure
+    store(moments, 0, mean)
+    store(moments, 1, squares)
 
 
 @kernel
@@ -198,52 +228,78 @@ def _update_tile(
     values: Floats,
     geometry: Geometry,
     columns: Ints,
-    regressor: Floats,
-    change: Floats,
+    direction: Floats,
+    effect: Floats,
     observed: Geometry,
     near: Ints,
     taper: Taper,
     relaxation: float,
 ) -> None:
-    """Update some columns, turned so that vector instructions run across values, not members."""
-    rows, _, members = values.shape
-    width = len(columns)
-    size = -(-rows * width // 64) * 64  # whole vectors; the padding stays zero
-    space = np.zeros((members + 6) * size + 16, values.dtype)
-    first = -space.ctypes.data % 64 // space.itemsize  # aligned, they run half as fast again
-    space = space[first : first + (members + 6) * size]
-    tile = space[: members * size].reshape(members, size)
-    slope, next_slope, mean, spread, shift, new_spread = space[members * size :].reshape(6, size)
+    """Update some columns, turned so that vectors run across columns and not across members."""
+    (rows, _, members), width = values.shape, len(columns)
+    across = -(-width // WIDTH)  # vectors in a row
+    vectors = -(-rows * across // 4) * 4
+    size = vectors * (members + 1) * WIDTH
+    space = np.zeros(size + WIDTH, values.dtype)
+    aligned = -np.int64(space.ctypes.data) % 64 // space.itemsize  # to a cache line
+    tile = space[aligned : aligned + size].reshape(vectors, members + 1, WIDTH)
+    before, after = np.empty((2, vectors, 2, WIDTH), values.dtype)
     for r in range(rows):
         for c in range(width):
             for m in range(members):
-                tile[m, r * width + c] = values[r, columns[c], m]
-    _centre(tile, mean, spread)
+                tile[r * across + c // WIDTH, m, c % WIDTH] = values[r, columns[c], m]
+    for v in range(vectors):
+        _centre(tile[v, :members], before[v])
 
-    x, y, z = geometry[0][columns].T.copy()
-    heights, weights, waiting = geometry[1][:, columns], np.empty(width), near[0]
+    points, heights = geometry[0][columns].T.copy(), geometry[1][:, columns]
+    squares, weights = np.empty(width), np.zeros((across, WIDTH), values.dtype)
+    _run_through(tile, points, heights, direction, effect, observed, near, taper, squares, weights.ravel(), weights, np.zeros(members, values.dtype))
+
+    for v in range(vectors):
+        _centre(tile[v, :members], after[v])
+    for r in range(rows):
+        for c in range(width):
+            v, lane = r * across + c // WIDTH, c % WIDTH
+            lost = np.sqrt(before[v, 1, lane] / after[v, 1, lane]) - 1 if after[v, 1, lane] else 0.0
+            mean, stretch = np.float64(before[v, 0, lane]) + after[v, 0, lane], 1 + relaxation * lost
+            for m in range(members):
+                values[r, columns[c], m] = mean + stretch * tile[v, m, lane]
+
+
+@inner_kernel
+def _run_through(
+    tile: Floats,
+    points: Floats,
+    heights: Floats,
+    direction: Floats,
+    effect: Floats,
+    observed: Geometry,
+    near: Ints,
+    taper: Taper,
+    squares: Floats,
+    weights: Floats,
+    by_vector: Floats,
+    change: Floats,
+) -> None:
+    """Apply the observations ``near`` to a tile, each with its localised regression slope."""
+    members, across = len(change), len(by_vector)
     for k in near:
-        at, height = observed[0][k], observed[1][0, k]
-        for c in range(width):
-            weights[c] = (x[c] - at[0]) ** 2 + (y[c] - at[1]) ** 2 + (z[c] - at[2]) ** 2
-        _taper_chords(weights, taper)
-        _apply_and_regress(tile, change[waiting], slope, regressor[k], next_slope)
-        for r in range(rows):
-            old, new = next_slope[r * width :], slope[r * width :]
-            for c in range(width):
-                new[c] = old[c] * weights[c]
-            for c in range(0 if np.isnan(height) else width):
-                new[c] *= _vertical_weight(height, heights[r, c], taper)
-        waiting = k
-    _apply_and_regress(tile, change[waiting], slope, regressor[waiting], next_slope)
-
-    _centre(tile, shift, new_spread)
-    for r in range(rows):
-        for c in range(width):
-            n = r * width + c
-            lost = np.sqrt(spread[n] / new_spread[n]) - 1 if new_spread[n] > 0 else 0.0
-            for m in range(members):
-                values[r, columns[c], m] = mean[n] + (shift[n] + tile[m, n] * (1 + relaxation * lost))
+        (x, y, z), height = observed[0][k], observed[1][0, k]
+        for c in range(len(squares)):
+            squares[c] = (points[0, c] - x) ** 2 + (points[1, c] - y) ** 2 + (points[2, c] - z) ** 2
+        _taper_chords(squares, taper)
+        for c in range(len(squares)):
+            weights[c] = squares[c]
+        _apply_and_regress(tile, change, direction[k])
+        for part in range(across):
+            for v in range(part, len(heights) * across, across):
+                store(tile[v], members, load(tile[v], members) * load(by_vector, part))
+        for r in range(0 if np.isnan(height) else len(heights)):
+            for c in range(len(squares)):
+                weight = _vertical_weight(height, heights[r, c], taper)
+                tile[r * across + c // WIDTH, members, c % WIDTH] *= weight
+        _change(change, direction[k], effect[k])
+    _apply_and_regress(tile, change, direction[0])
 
 
 @parallel_kernel
@@ -252,22 +308,23 @@ def state_pass(
     geometry: Geometry,
     order: Ints,
     width: int,
-    regressor: Floats,
-    change: Floats,
+    direction: Floats,
+    effect: Floats,
     observed: Geometry,
     taper: Taper,
     relaxation: float,
 ) -> None:
     """Update ``values[row, column, member]`` in tiles of ``width`` columns, taken in ``order``."""
-    index = _index(observed[0], taper)
+    index, share = _index(observed[0], taper), -(-len(order) // (_TASKS * width)) * width
     for task in numba.prange(_TASKS):
-        near, squares = np.empty(len(change) + 1, np.int64), np.empty(len(change) + 1)
-        for first in range(task * width, len(order), _TASKS * width):
+        near, squares = np.empty(len(effect) + 1, np.int64), np.empty(len(effect) + 1)
+        start = task * _SCATTER % _TASKS * share
+        for first in range(start, min(start + share, len(order)), width):
             columns = order[first : first + width]
             count = _near_tile(index, geometry[0][columns], taper, near, squares)
             if count:
                 _update_tile(
-                    values, geometry, columns, regressor, change, observed, near[:count],
+                    values, geometry, columns, direction, effect, observed, near[:count],
                     taper, relaxation,
                 )  # fmt: skip
 
@@ -278,5 +335,5 @@ def _near_tile(index: Index, points: Floats, taper: Taper, near: Ints, squares: 
     middle = points.sum(axis=0) / len(points)
     extent = np.sqrt(((points - middle) ** 2).sum(axis=1).max())
     count = _near(index, middle, 2 * taper[0] + extent, -1, near, squares)
-    near[:count].sort()
+    near[:count] = np.sort(index[0][near[:count]])
     return count

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from fluxwatch.core.arrays import Floats, Ints, inner_kernel, parallel_kernel
-from fluxwatch.transport.simd import WIDTH, Vector, by_sign, filled, load, prefetch, store
+from fluxwatch.core.simd import WIDTH, Vector, by_sign, filled, load, prefetch, store
 
 _KARMAN = 0.4
 # Eddies cross the boundary layer in about this time, at speeds between those of a still night
