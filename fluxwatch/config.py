@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+import zoneinfo
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
@@ -14,8 +15,10 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
+    PlainSerializer,
     PositiveFloat,
     PositiveInt,
+    SerializationInfo,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -29,7 +32,21 @@ def _beside_settings(path: Path, info: ValidationInfo) -> Path:
     return folder / path.expanduser()
 
 
-Location = Annotated[Path, AfterValidator(_beside_settings)]
+def _as_written(path: Path, info: SerializationInfo) -> str:
+    """Keep the machine's own folders out of what is published."""
+    folder = info.context["folder"] if info.context else Path()
+    return str(path.relative_to(folder)) if path.is_relative_to(folder) else path.name
+
+
+def _known_zone(name: str) -> str:
+    if name not in zoneinfo.available_timezones():
+        raise ValueError(f'{name!r} is no time zone; use a name such as "UTC" or "Asia/Almaty"')
+    return name
+
+
+Location = Annotated[
+    Path, AfterValidator(_beside_settings), PlainSerializer(_as_written, when_used="json")
+]
 #: Files, folders or glob patterns; one may be given without a list.
 Files = Annotated[
     tuple[Location, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | Path) else v)
@@ -152,12 +169,16 @@ class MethaneSettings(Section):
     """The time in which a correction fades to 1/e if nothing observes it."""
     floor: Share = 0.05
     """The size of sources that the inventory may lack, as a share of its mean flux."""
-    background_error_ppb: NonNegativeFloat = 20.0
+    background_error_ppb: NonNegativeFloat = 50.0
     """The error that all inflowing air shares."""
     background_drift_ppb: NonNegativeFloat = 2.0
     """How much that error changes in a day."""
     edge_error_ppb: NonNegativeFloat = 3.0
     """The further error of the inflow, which varies along the four edges."""
+
+    def sector(self, name: str) -> SectorSettings:
+        """Return a sector's settings, or the defaults."""
+        return self.sectors.get(name, SectorSettings())
 
 
 class SpeciesSettings(Section):
@@ -174,7 +195,7 @@ class TropomiSettings(Section):
     min_qa: Share = 0.5
     """Pixels need a quality value above this."""
     min_albedo: Share = 0.05
-    """The darkest short-wave infrared albedo that is kept."""
+    """The darkest short-wave infrared albedo that is kept over land."""
     max_blended_albedo: PositiveFloat = 0.85
     """The highest 2.4 x near infrared - 1.13 x short-wave infrared albedo; snow lies above."""
     max_aerosol: PositiveFloat = 0.13
@@ -212,7 +233,7 @@ class StationSettings(Section):
 
     files: Files = ()
     """CSV or Parquet tables."""
-    time_zone: str | None = None
+    time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
     """The zone of times that state none, such as "UTC" or "Asia/Almaty"."""
     default_height_m: NonNegativeFloat = 10.0
     """The inlet height of rows that give none."""
@@ -283,11 +304,18 @@ class Settings(Section):
     filter: FilterSettings = FilterSettings()
     output: OutputSettings = Field(default={})
 
+    _folder: Path = Path()
+
     @model_validator(mode="after")
-    def _runs_forward(self) -> Self:
+    def _runs_forward(self, info: ValidationInfo) -> Self:
         if self.end is not None and self.end < self.start:
             raise ValueError(f"end ({self.end}) is before start ({self.start})")
+        self._folder = _beside_settings(Path(), info)
         return self
+
+    def as_json(self) -> dict[str, Any]:
+        """Return every setting, defaults included, with paths relative to the settings file."""
+        return self.model_dump(mode="json", context={"folder": self._folder})
 
 
 def load_settings(path: Path) -> Settings:

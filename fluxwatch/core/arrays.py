@@ -39,7 +39,9 @@ def inner_kernel(function: Function) -> Function:
     Without reference counts, slicing an array is free and threads do not contend for it.
     """
     options = _OPTIONS | {"cache": False, "forceinline": True, "_nrt": False}
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function))
+    return cast(
+        Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    )
 
 
 def parallel_kernel(function: Function) -> Function:

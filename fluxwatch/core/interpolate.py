@@ -31,7 +31,9 @@ class Stencil:
             column = np.interp(x, grid.x, np.arange(columns))
         south, west = np.floor(row).astype(np.int64), np.floor(column).astype(np.int64)
         up, right = row - south, column - west
-        cells = [(south + j) % rows * columns + (west + i) % columns for j in (0, 1) for i in (0, 1)]
+        cells = [
+            (south + j) % rows * columns + (west + i) % columns for j in (0, 1) for i in (0, 1)
+        ]
         weights = [along_y * along_x for along_y in (1 - up, up) for along_x in (1 - right, right)]
         return cls(np.stack(cells, axis=-1), np.stack(weights, axis=-1))
 

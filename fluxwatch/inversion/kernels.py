@@ -23,7 +23,11 @@ _TASKS, _SCATTER = 64, 27
 def gaspari_cohn(z: float) -> float:
     """Return the weight at ``z`` half-widths (Gaspari and Cohn 1999, equation 4.10)."""
     near = 1 + z * z * (-5 / 3 + z * (5 / 8 + z * (1 / 2 - z * (1 / 4))))
-    far = 4 + z * (-5 + z * (5 / 3 + z * (5 / 8 + z * (-1 / 2 + z * (1 / 12))))) - 2 / (3 * max(z, 1.0))
+    far = (
+        4
+        + z * (-5 + z * (5 / 3 + z * (5 / 8 + z * (-1 / 2 + z * (1 / 12)))))
+        - 2 / (3 * max(z, 1.0))
+    )
     return near if z <= 1 else (far if z < 2 else 0.0)
 
 
@@ -75,7 +79,9 @@ def _near(index: Index, at: Floats, reach: float, after: int, found: Ints, squar
         first = starts[row, int(min(max(x - half, 0.0), edges - 1))]
         last = starts[row, int(min(max(x + half + 1, 0.0), edges - 1))]
         for n in range(np.uint64(first), np.uint64(last)):
-            square = (points[n, 0] - at_x) ** 2 + (points[n, 1] - at_y) ** 2 + (points[n, 2] - at_z) ** 2
+            square = (
+                (points[n, 0] - at_x) ** 2 + (points[n, 1] - at_y) ** 2 + (points[n, 2] - at_z) ** 2
+            )
             # Always writing, and counting only a hit, avoids a branch that cannot be foreseen.
             found[np.uint64(count)], squares[np.uint64(count)] = n, square
             count += (order[n] > after) & (square < reach * reach)
@@ -253,7 +259,20 @@ def _update_tile(
 
     points, heights = geometry[0][columns].T.copy(), geometry[1][:, columns]
     squares, weights = np.empty(width), np.zeros((across, WIDTH), values.dtype)
-    _run_through(tile, points, heights, direction, effect, observed, near, taper, squares, weights.ravel(), weights, np.zeros(members, values.dtype))
+    _run_through(
+        tile,
+        points,
+        heights,
+        direction,
+        effect,
+        observed,
+        near,
+        taper,
+        squares,
+        weights.ravel(),
+        weights,
+        np.zeros(members, values.dtype),
+    )
 
     for v in range(vectors):
         _centre(tile[v, :members], after[v])
@@ -261,7 +280,10 @@ def _update_tile(
         for c in range(width):
             v, lane = r * across + c // WIDTH, c % WIDTH
             lost = np.sqrt(before[v, 1, lane] / after[v, 1, lane]) - 1 if after[v, 1, lane] else 0.0
-            mean, stretch = np.float64(before[v, 0, lane]) + after[v, 0, lane], 1 + relaxation * lost
+            mean, stretch = (
+                np.float64(before[v, 0, lane]) + after[v, 0, lane],
+                1 + relaxation * lost,
+            )
             for m in range(members):
                 values[r, columns[c], m] = mean + stretch * tile[v, m, lane]
 

@@ -41,7 +41,10 @@ class Inflow:
         """Return the part that the lanes share, ``[level, edge cell]``."""
         hours = (self.times - time) / HOUR
         share, earlier = np.modf(np.interp(0.0, hours, np.arange(len(hours))))
-        first, second = self.shared[int(earlier)], self.shared[min(int(earlier) + 1, len(hours) - 1)]
+        first, second = (
+            self.shared[int(earlier)],
+            self.shared[min(int(earlier) + 1, len(hours) - 1)],
+        )
         return np.asarray(first + np.float32(share) * (second - first))
 
     def by_lane(self, time: np.datetime64, lanes: int) -> Floats:

@@ -46,7 +46,9 @@ class Sampler:
         edges = mesh.pressure(mesh.sigma_edges, columns.layer_edges[:, 0]).T
         self._levels[is_column], offset[is_column] = column_weights(columns, edges)
         level = np.interp(observations.height[~is_column], mesh.heights, np.arange(mesh.layers))
-        self._levels[~is_column] = np.maximum(1 - np.abs(level[:, None] - np.arange(mesh.layers)), 0)
+        self._levels[~is_column] = np.maximum(
+            1 - np.abs(level[:, None] - np.arange(mesh.layers)), 0
+        )
 
         #: How much each equivalent rises when the whole domain rises by one.
         self.sensitivity: Floats = self._levels.sum(axis=1)

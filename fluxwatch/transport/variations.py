@@ -52,7 +52,9 @@ class Variations:
 
         def noise(purpose: str) -> Floats:
             # A cosine and a sine keep the variance at one between the draws.
-            first, second = (_draw(self, mesh.grid, t, purpose) for t in (earlier, earlier + period))
+            first, second = (
+                _draw(self, mesh.grid, t, purpose) for t in (earlier, earlier + period)
+            )
             return np.float32(np.cos(angle)) * first + np.float32(np.sin(angle)) * second
 
         component = np.sqrt((air.u**2 + air.v**2).mean(axis=(1, 2), dtype=np.float64) / 2)

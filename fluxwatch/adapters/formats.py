@@ -1,0 +1,25 @@
+"""Finding out what a file is."""
+
+from pathlib import Path
+
+from fluxwatch.adapters import geoschem, inventory, stations, weather
+from fluxwatch.adapters.netcdf import REPLACE, damage_named
+from fluxwatch.adapters.summary import Summary
+from fluxwatch.adapters.tropomi import methane
+from fluxwatch.errors import InputError
+
+# Tables come last, because nearly any text can be read as one.
+_READERS = methane, weather, geoschem, inventory, stations
+_KNOWN = "TROPOMI CH4, ERA5, WRF, GEOS-Chem, gridded CF inventories and station tables"
+
+
+def summarise(path: Path) -> Summary:
+    """Say what a file is, and what would be read from it."""
+    with damage_named(path), path.open("rb") as stream:
+        if not stream.read(1):
+            raise InputError(path, "the file is empty", REPLACE)
+    for reader in _READERS:
+        summary: Summary | None = reader.summarise(path)
+        if summary is not None:
+            return summary
+    raise InputError(path, "its format is unknown", f"Fluxwatch reads {_KNOWN}")
