@@ -21,3 +21,11 @@ def withheld(sites: Labels, share: float, seed: int) -> Bools:
     digests = (hashlib.sha256(f"{seed} {name}".encode()).digest() for name in names)
     draws = np.array([int.from_bytes(digest[:6]) / 2**48 for digest in digests])
     return np.asarray(draws[which] < share)
+
+
+def repeats(observations: Observations) -> Bools:
+    """Flag each of some sorted observations that says the same as the one before it."""
+    same = np.arange(len(observations)) > 0
+    for key in (observations.site, observations.start, observations.height, observations.value):
+        same &= key == np.roll(key, 1)
+    return same

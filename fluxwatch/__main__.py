@@ -1,0 +1,5 @@
+"""``python -m fluxwatch``."""
+
+from fluxwatch.cli.main import main
+
+main()

@@ -1,0 +1,171 @@
+"""The ``fluxwatch`` command. Each command imports the science itself, so that help is quick."""
+
+import sys
+from datetime import UTC, date, datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from fluxwatch import __version__
+from fluxwatch.cli.output import err, log_to_terminal, out, print_facts, print_json, progress_bar
+from fluxwatch.config import Settings, load_settings
+from fluxwatch.errors import FluxwatchError, SettingsError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+Config = Annotated[Path, typer.Option("--config", "-c", help="The settings file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+class Case(StrEnum):
+    """The demo's synthetic worlds."""
+
+    METHANE = "methane"
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        out.print(f"fluxwatch {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def fluxwatch(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Estimate a region's daily emissions from satellites and stations."""
+    log_to_terminal()
+
+
+@app.command()
+def run(
+    config: Config = Path("config.toml"),
+    until: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day to run."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the days that are due, then exit."""
+    result = _run(load_settings(config), until.date() if until else None)
+    (print_json if as_json else _print_run)(result)
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo"),
+    case: Annotated[Case, typer.Option(help="Which world.")] = Case.METHANE,
+    days: Annotated[int, typer.Option(min=1, help="Days to publish, spin-up included.")] = 30,
+    seed: Annotated[int, typer.Option(min=0, help="Which draw of the world.")] = 0,
+    no_run: Annotated[bool, typer.Option("--no-run", help="Only write the files.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a synthetic world in the real file formats, run it, and score it against its truth."""
+    from fluxwatch.jobs.demo import SPIN_UP_DAYS, score_demo, write_demo
+    from fluxwatch.synthetic.world import World
+
+    world = World(seed)
+    with progress_bar("Writing synthetic inputs") as progress:
+        config = write_demo(folder, world, days, progress)
+    settings = load_settings(config)
+    ran = {} if no_run else _run(settings, None)
+    score = None if no_run else score_demo(settings, world)
+    if as_json:
+        scores = {
+            "error_reduction": {
+                "cell": score and score.cell_error_reduction,
+                "region": score and score.region_error_reduction,
+            },
+            "coverage_90": score and score.coverage_90,
+            "total_bias": score and score.total_bias,
+        }
+        about = {"case": case, "synthetic": True, "config": config, "days": days, "seed": seed}
+        print_json({**about, **ran, "species": {"ch4": scores}})
+    elif no_run:
+        out.print(f"The synthetic inputs are ready. Next: fluxwatch run -c {config}")
+    elif score is None:
+        _print_run(ran)
+        out.print(f"\nThe inputs are synthetic. Scores need more than {SPIN_UP_DAYS} days.")
+    else:
+        _print_run(ran)
+        out.print(f"\nAgainst the synthetic truth, over days {SPIN_UP_DAYS + 1} to {days}:")
+        totals = f"{score.posterior_total:.2f} (truth {score.true_total:.2f}, inventory {score.prior_total:.2f})"
+        print_facts(
+            {
+                "Total in Tg a year": totals,
+                "Bias of the total": f"{score.total_bias:+.1%}",
+                "Error removed, by region": f"{score.region_error_reduction:.0%}",
+                "Error removed, by cell": f"{score.cell_error_reduction:.0%}",
+                "Regions inside their 90 % interval": f"{score.coverage_90:.0%}",
+            }
+        )
+
+
+@app.command()
+def inspect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Any input file.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say what a file is and what would be read from it."""
+    from fluxwatch.adapters.formats import summarise
+
+    summary = summarise(file)
+    facts = {
+        "format": summary.format,
+        "read": summary.kept + sum(summary.rejected.values()),
+        "kept": summary.kept,
+        "rejected": dict(summary.rejected),
+        "mean": summary.mean,
+        "unit": summary.unit,
+        **summary.details,
+    }
+    (print_json if as_json else print_facts)(facts)
+
+
+def _run(settings: Settings, until: date | None) -> dict[str, Any]:
+    from fluxwatch.jobs.cycle import run_cycle
+    from fluxwatch.products.manifest import read_facts
+
+    yesterday = datetime.now(UTC).date() - timedelta(1)
+    with progress_bar("Assimilating") as progress:
+        outcome = run_cycle(settings, until or yesterday, progress)
+    latest = settings.output.products / "latest"
+    facts = read_facts(latest) if latest.exists() else {}
+    return {
+        "last_complete": outcome.last_complete,
+        "days_run": len(outcome.days_run),
+        "versions_published": len(outcome.published),
+        "latest": latest if facts else None,
+        "totals": facts.get("totals", {}),
+        "notes": facts.get("notes", []),
+    }
+
+
+def _print_run(result: dict[str, Any]) -> None:
+    facts = {"Days run": result["days_run"], "Last complete day": result["last_complete"]}
+    for name, total in result["totals"].items():
+        facts[f"{name.upper()} that day, Tg a year"] = (
+            "{posterior:.3g} (90 % interval {posterior_lower:.3g} to {posterior_upper:.3g}; "
+            "inventory {prior:.3g})"
+        ).format(**total)
+        facts["Decided by"] = "{decided_by} (uncertainty down {error_reduction:.0%})".format(
+            **total
+        )
+    print_facts(facts)
+    if result["latest"]:
+        out.print(f"Maps and totals: {result['latest']}")
+
+
+def main() -> None:
+    """Run the command line: 0 is done, 1 failed, and 2 wrong settings or usage."""
+    try:
+        app()
+    except (FluxwatchError, OSError) as error:
+        err.print(f"Error: {error}", style="red")
+        if "--json" in sys.argv:
+            print_json({"error": str(error)})
+        sys.exit(2 if isinstance(error, SettingsError) else 1)

@@ -1,0 +1,136 @@
+"""What stays the same from day to day: the mesh, the regions and the inventory."""
+
+from datetime import date
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from fluxwatch.adapters.geojson import read_regions
+from fluxwatch.adapters.inventory import Inventory, Selection
+from fluxwatch.config import DomainSettings, Settings
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.fields import Field
+from fluxwatch.core.grid import Grid, lambert_projection
+from fluxwatch.core.regions import region_shares
+from fluxwatch.core.regrid import coverage, regrid
+from fluxwatch.core.sources import UNLISTED, Sources, default_group
+from fluxwatch.core.units import CH4
+from fluxwatch.core.windows import Window
+from fluxwatch.errors import InputError, SettingsError
+from fluxwatch.inversion.ensemble import Prior
+from fluxwatch.jobs.files import matching
+from fluxwatch.products.cf import Frame
+from fluxwatch.products.record import Note
+from fluxwatch.products.totals import DOMAIN
+from fluxwatch.transport.mesh import Mesh
+
+_WHOLE = 0.995  # a share this large counts as all
+
+
+def make_grid(settings: DomainSettings) -> Grid:
+    """Build the grid that the settings describe."""
+    if settings.bbox is not None:
+        return Grid.from_box(*settings.bbox, settings.cell_degrees)
+    assert settings.lambert is not None
+    cone, (lon, lat) = settings.lambert, settings.lambert.centre
+    projection = lambert_projection(
+        cone.parallels, lon if cone.meridian is None else cone.meridian, lat
+    )
+    return Grid.from_centre(projection, cone.centre, cone.cells, cone.cell_km * 1e3)
+
+
+class Domain:
+    """One configuration's region, read once for any number of days."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.grid = make_grid(settings.domain)
+        self.mesh = Mesh(self.grid, settings.domain.layers, settings.domain.top_hpa * 100)
+        #: The day's inventory on the grid, with its caveats; most days repeat the one before.
+        self.sources = lru_cache(maxsize=1)(self._sources)
+
+    def day(self, day: date) -> Window:
+        """Return the hours of a day."""
+        return Window.of_day(day, self.settings.filter.origin_hour)
+
+    def frame(self, day: date) -> Frame:
+        """Return the frame of a day's products."""
+        return Frame(self.grid, self.day(day), self.settings.synthetic)
+
+    @cached_property
+    def regions(self) -> tuple[dict[str, Floats], list[Note]]:
+        """Each region's m2 in each cell, the whole domain first; and their caveats."""
+        path, areas, notes = self.settings.domain.regions, {DOMAIN: self.grid.area}, []
+        if path is not None and (polygons := read_regions(path)):
+            if DOMAIN in polygons:
+                raise InputError(
+                    path, f"the name {DOMAIN!r} is taken by the whole grid", "Rename it"
+                )
+            shares, inside = region_shares(list(polygons.values()), self.grid)
+            for name, share, part in zip(polygons, shares, inside, strict=True):
+                if part > 0:
+                    areas[name] = share * self.grid.area
+                if 0 < part < _WHOLE:
+                    text = f"Only {part:.0%} of {name} lies in the domain; its totals are for that part."
+                    notes.append(Note(code="partial_region", text=text))
+            if outside := [name for name in polygons if name not in areas]:
+                text = f"These regions lie outside the domain and have no totals: {', '.join(outside)}."
+                notes.append(Note(code="region_outside", text=text))
+        return areas, notes
+
+    @cached_property
+    def inventory(self) -> Inventory:
+        """The inventory's files."""
+        gas = self.settings.species.ch4
+        inventory = Inventory(matching(gas.inventory, required_by="species.ch4.inventory"), CH4)
+        if unknown := sorted(set(gas.sectors) - set(inventory.sectors)):
+            raise SettingsError(
+                f"species.ch4.sectors names {', '.join(unknown)}, which the inventory lacks. "
+                f"Its sectors are {', '.join(inventory.sectors)}."
+            )
+        if UNLISTED in (*inventory.sectors, *(sector.group for sector in gas.sectors.values())):
+            raise SettingsError(f"The name {UNLISTED!r} is taken. Rename that sector or group.")
+        return inventory
+
+    @cached_property
+    def group_of_sector(self) -> dict[str, str]:
+        """The group of each of the inventory's sectors."""
+        gas = self.settings.species.ch4
+        return {
+            name: gas.sector(name).group or default_group(name) for name in self.inventory.sectors
+        }
+
+    @cached_property
+    def prior(self) -> Prior:
+        """The assumed errors of the state."""
+        return Prior(self.settings, self.mesh, len(set(self.group_of_sector.values())) + 1)
+
+    def _sources(self, selection: Selection) -> tuple[Sources, list[Note]]:
+        grid, sectors = self.grid, self.inventory.sectors
+        scaled, fixed, reached = np.zeros((3, len(sectors) + 1, *grid.shape))
+        for name, flux in self.inventory.read(selection):
+            # Split before regridding, or a sink would hide the source in the next cell.
+            at = sectors.index(name)
+            scaled[at] += regrid(Field(flux.grid, np.maximum(flux.values, 0)), grid)
+            fixed[at] += regrid(Field(flux.grid, np.minimum(flux.values, 0)), grid)
+            reached[at] = coverage(flux.grid, grid)
+        mean_flux = np.average(scaled.sum(axis=0), weights=grid.area)
+        if mean_flux == 0:
+            cause = "the inventory has no source inside the domain"
+            raise InputError(selection.paths[0], cause, "Compare its extent with the domain's")
+        scaled[-1] = self.settings.species.ch4.floor * mean_flux
+
+        notes = [Note(code="inventory", text=text) for text in selection.notes]
+        shares = np.einsum("syx,yx->s", reached[:-1], grid.area) / grid.area.sum()
+        if (shares < _WHOLE).any():
+            parts = (
+                f"{s} {share:.0%}"
+                for s, share in zip(sectors, shares, strict=True)
+                if share < _WHOLE
+            )
+            extent = f"{shares[0]:.0%}" if np.ptp(shares) < 1 - _WHOLE else ", ".join(parts)
+            text = f"The inventory covers only part of the domain ({extent}); elsewhere it is taken as zero."
+            notes.append(Note(code="partial_inventory", text=text))
+        groups = (*self.group_of_sector.values(), UNLISTED)
+        maps = (values.astype(np.float32) for values in (scaled, fixed, reached.max(axis=0)))
+        return Sources((*sectors, UNLISTED), groups, *maps), notes

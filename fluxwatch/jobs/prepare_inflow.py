@@ -1,0 +1,65 @@
+"""The air around the domain during a day: from boundary files, or a constant."""
+
+import numpy as np
+
+from fluxwatch.adapters.geoschem import boundary_times, read_boundary
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.interpolate import levels_on
+from fluxwatch.core.units import CH4, PPB
+from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.errors import FluxwatchError, InputError
+from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.products.record import DayRecord
+from fluxwatch.transport.air import Air
+from fluxwatch.transport.inflow import Inflow
+from fluxwatch.transport.mesh import Mesh
+
+
+def prepare_inflow(
+    files: list[InputFile], day: Window, mesh: Mesh, air: Air, reference: float, record: DayRecord
+) -> tuple[Inflow, Floats]:
+    """Return the inflow, and the field ``[level, y, x]`` with which a first day would start.
+
+    Both are departures from ``reference``.
+    """
+    if not files:
+        text = f"With no boundary file, air of a constant {reference / PPB:g} ppb flows in."
+        record.note("constant_inflow", text)
+        return Inflow.uniform(mesh.shape), np.zeros(mesh.shape)
+    spans = [one.span for one in files if one.span]
+    if not spans:
+        raise FluxwatchError("\n".join(f"{one.path}: {one.problem}" for one in files))
+
+    # The files of the day, and the nearest on either side of it.
+    first = max(
+        (min(end, day.start) for start, end in spans if start <= day.start), default=day.start
+    )
+    last = min((max(start, day.end) for start, end in spans if end >= day.end), default=day.end)
+    chosen = [one for one in files if one.touches(Window(first, last))]
+    record.inputs += [one.use() for one in chosen]
+    held = {
+        time: (one.path, index)
+        for one in chosen
+        if one.span
+        for index, time in enumerate(boundary_times(one.path))
+    }
+    times = np.array(sorted(held))
+    begin, end = np.searchsorted(times, day.start, "right") - 1, np.searchsorted(times, day.end)
+    times = times[max(begin, 0) : end + 1]
+    if (days_away := np.abs(times - day.middle).min() // (24 * HOUR)) > 0:
+        text = (
+            f"The nearest boundary field is {days_away} days away; observations correct its level."
+        )
+        record.note("distant_boundary", text)
+
+    fields, pressure = [], mesh.pressure(mesh.sigma, air.surface_pressure)
+    for path, index in (held[time] for time in times):
+        field = read_boundary(path, CH4, index)
+        if not field.grid.contains(*mesh.grid.centres).all():
+            raise InputError(
+                path, "it does not cover the whole domain", "Use a larger boundary field"
+            )
+        fields.append(
+            levels_on(field, mesh.grid, pressure, air.surface_pressure) - np.float64(reference)
+        )
+    return Inflow.from_fields(times, fields), fields[0]

@@ -1,0 +1,84 @@
+"""A day's weather on the mesh, or a clear account of the hours that are missing."""
+
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from fluxwatch.adapters.weather import WeatherArchive
+from fluxwatch.core.arrays import Bools, Times
+from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.errors import FluxwatchError
+from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.products.record import DayRecord
+from fluxwatch.transport.air import DAY_DEPTH, NIGHT_DEPTH, Air
+from fluxwatch.transport.mesh import Mesh
+
+_MIXING_NOTES = {
+    "diagnosed": "For all or part of the day the weather has no mixing depth; it was diagnosed "
+    "from temperature and wind.",
+    "default": "The weather has neither mixing depth nor temperature, so a default depth was used: "
+    f"{NIGHT_DEPTH:.0f} m at night and up to {DAY_DEPTH:.0f} m by day.",
+}
+
+
+class MissingWeatherError(FluxwatchError):
+    """A day cannot run until more weather arrives."""
+
+
+def prepare_weather(
+    files: list[InputFile], day: Window, mesh: Mesh, max_gap_hours: float, record: DayRecord
+) -> list[Air]:
+    """Return the air at each hour of the day, at its end, and at the weather's times between."""
+    gap = np.timedelta64(round(max_gap_hours * 3600), "s")
+    hours = np.arange(day.start, day.end + HOUR, HOUR)
+    nearby = [
+        one for one in files if one.span and one.touches(Window(day.start - gap, day.end + gap))
+    ]
+    with WeatherArchive([one.path for one in nearby], mesh.grid) as archive:
+        known = archive.times
+        missing = hours[~_bridged(hours, known, gap)]
+        if missing.size:
+            raise MissingWeatherError(_explain(missing, archive, files))
+
+        @lru_cache(maxsize=2)
+        def air(index: int) -> Air:
+            return Air.from_weather(archive.read(known[index]), mesh)
+
+        marks = np.union1d(hours, known[day.contains(known)])
+        before, after = np.searchsorted(known, marks, "right") - 1, np.searchsorted(known, marks)
+        weather = [
+            air(a).towards(air(b), mark) for mark, a, b in zip(marks, before, after, strict=True)
+        ]
+
+    used = Window(known[before[0]], known[after[-1]])
+    record.inputs += [one.use() for one in files if one.touches(used)]
+    for source, text in _MIXING_NOTES.items():
+        if any(one.mixing_source == source for one in weather):
+            record.note(f"{source}_mixing_depth", text)
+    if (lowest := min(one.surface_pressure.min() for one in weather)) < 1.2 * mesh.top:
+        raise FluxwatchError(
+            f"The ground reaches {lowest / 100:.0f} hPa, too near the model's top. Lower domain.top_hpa."
+        )
+    return weather
+
+
+def _bridged(hours: Times, known: Times, gap: np.timedelta64) -> Bools:
+    """Say which hours are known, or lie between two known times that are at most ``gap`` apart."""
+    far = 2 * gap + HOUR
+    padded = np.concatenate([[hours[0] - far], known, [hours[-1] + far]])
+    before, after = np.searchsorted(known, hours, "right"), np.searchsorted(known, hours) + 1
+    return np.asarray(padded[after] - padded[before] <= gap)
+
+
+def _explain(missing: Times, archive: WeatherArchive, files: list[InputFile]) -> str:
+    spans = []
+    for _, run in groupby(enumerate(missing), lambda pair: pair[1] - pair[0] * HOUR):
+        stamps = [str(np.datetime_as_string(time, "m")).replace("T", " ") for _, time in run]
+        spans.append(stamps[0] if len(stamps) == 1 else f"{stamps[0]} to {stamps[-1]}")
+    lacking = ", ".join(archive.lacking(missing[0]))
+    lines = [
+        f"The weather is missing for {', '.join(spans)} UTC; the first of these hours lacks {lacking}. "
+        "Add files that hold them to weather.files, and run again."
+    ]
+    return "\n".join(lines + [f"{one.path}: {one.problem}" for one in files if one.problem])

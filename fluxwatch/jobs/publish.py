@@ -1,0 +1,95 @@
+"""The publishing stage: a day's first version at once, and its final one when it leaves the lag."""
+
+import shutil
+from dataclasses import asdict
+from datetime import date, timedelta
+from itertools import count
+from pathlib import Path
+
+from fluxwatch.core.sources import factors_from_logs
+from fluxwatch.core.units import CH4
+from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, RECORD, SOURCES, STATE
+from fluxwatch.jobs.domain import Domain
+from fluxwatch.products.emissions import emission_maps, members_dataset, read_sources
+from fluxwatch.products.estimate import Estimate
+from fluxwatch.products.folders import point, staged
+from fluxwatch.products.manifest import read_facts, write_manifest
+from fluxwatch.products.picture import draw_picture
+from fluxwatch.products.record import DayRecord
+from fluxwatch.products.totals import totals, write_totals
+from fluxwatch.state.checkpoints import Checkpoint, Checkpoints
+from fluxwatch.state.ledger import Ledger, Product, Status
+from fluxwatch.state.snapshot import read_block
+
+
+def product_folder(root: Path, day: date, version: int) -> Path:
+    """Return where a version of a day is published."""
+    return root / str(day) / f"v{version}"
+
+
+def publish_due(domain: Domain, ledger: Ledger, checkpoints: Checkpoints) -> list[Product]:
+    """Publish what the ledger says is owed. Running it again does no harm."""
+    root, lag = domain.settings.output.products, timedelta(domain.settings.filter.lag_days)
+    done, newest, made = ledger.checkpoints(), ledger.newest_products(), []
+    for day in done:
+        last = min(day + lag, max(done))
+        status: Status = "final" if last == day + lag else "provisional"
+        if day in newest and newest[day].status in (status, "final"):
+            continue
+        for version in count(newest[day].version + 1 if day in newest else 1):
+            product, folder = (
+                Product(day, version, status, done[last]),
+                product_folder(root, day, version),
+            )
+            if not folder.exists():
+                own, basis = (checkpoints.open(at, done[at]) for at in (day, last))
+                with staged(folder) as staging:
+                    _write(staging, domain, product, own, basis, age=(last - day).days)
+            # A folder that the ledger lacks is either this product, finished just before a kill,
+            # or another run's, which must stay as it is.
+            if read_facts(folder)["basis"] == product.basis:
+                break
+        if day == max(done):
+            point(root / "latest", folder)
+        ledger.published(product)
+        made.append(product)
+    return made
+
+
+def _write(
+    folder: Path, domain: Domain, product: Product, own: Checkpoint, basis: Checkpoint, age: int
+) -> None:
+    day, frame, state = product.day, domain.frame(product.day), basis.file(STATE)
+    logs = (read_block(state, block, age) for block in ("log_factors", "free_log_factors"))
+    estimate = Estimate(read_sources(own.file(SOURCES)), *map(factors_from_logs, logs))
+    record = DayRecord.model_validate_json(own.file(RECORD).read_bytes())
+    rows = totals(estimate, domain.regions[0])
+    if rows[0].decided_by == "inventory":
+        text = (
+            "The estimate is mostly the inventory: observations removed "
+            f"{rows[0].error_reduction:.0%} of the total's uncertainty."
+        )
+        record.note("mostly_inventory", text)
+
+    maps = emission_maps(frame, estimate)
+    about = {
+        "status": product.status,
+        "comment": "\n".join(note.text for note in record.notes) or "No caveats.",
+    }
+    frame.write(maps, folder / "emissions.nc", f"Methane emissions on {day}", **about)
+    frame.write(
+        members_dataset(frame, estimate), folder / "members.nc", f"Members on {day}", **about
+    )
+    for name in (CONCENTRATIONS, OBSERVATIONS):
+        shutil.copyfile(own.file(name), folder / name)
+    write_totals(folder / "totals.csv", day, rows, frame.synthetic)
+    draw_picture(folder / "emissions.png", frame, day, maps, rows[0], record.notes)
+    facts = {
+        "status": product.status,
+        "basis": product.basis,
+        "observed_until": str(day + timedelta(age)),
+        "totals": {CH4.name: asdict(rows[0])},
+        **record.model_dump(),
+        "settings": own.seal["settings"]["all"],
+    }
+    write_manifest(folder, frame, day, product.version, facts)

@@ -1,0 +1,47 @@
+"""A day's emissions, member by member, and how members become an interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.sources import Sources
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The inventory, and the members' factors ``[group, y, x, member]`` on it."""
+
+    sources: Sources
+    factors: Floats
+    prior_factors: Floats  # had nothing been observed
+
+
+def member_totals(sources: Sources, factors: Floats, areas: Floats) -> Floats:
+    """Sum over ``areas[region, y, x]`` in m2, giving kg s-1 as ``[region, sector, member]``."""
+    weights = sparse.csr_array(areas.reshape(len(areas), -1).astype(np.float64))
+    by_cell = factors.reshape(len(factors), -1, factors.shape[-1])
+    totals = [
+        (weights * scaled.ravel()) @ by_cell[group] + (weights @ fixed.ravel())[:, None]
+        for scaled, fixed, group in zip(
+            sources.scaled, sources.fixed, sources.group_index, strict=True
+        )
+    ]
+    return np.stack(totals, axis=1)
+
+
+def interval_90(members: Floats) -> Floats:
+    """Return the bounds ``[2, ...]`` of the central 90 % of the last axis.
+
+    With Weibull's positions, one more member would fall inside nine times in ten. NumPy's default
+    ones would hold 86 % for fifty members.
+    """
+    return np.asarray(np.quantile(members, [0.05, 0.95], axis=-1, method="weibull"))
+
+
+def error_reduction(posterior: Floats, prior: Floats) -> Floats:
+    """Return the share of the prior's spread, along the last axis, that observations removed."""
+    after, before = (members.std(axis=-1, dtype=np.float64) for members in (posterior, prior))
+    ratio = np.divide(after, before, out=np.ones_like(after), where=before > 0)
+    return np.maximum(1 - ratio, 0.0)

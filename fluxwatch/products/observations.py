@@ -1,0 +1,46 @@
+"""``observations.nc``: each observation that reached the filter, its equivalents and its fate."""
+
+import numpy as np
+import xarray as xr
+
+from fluxwatch.core.units import CH4
+from fluxwatch.inversion.window import Fate, Fit
+from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds
+
+
+def observation_points(fit: Fit) -> xr.Dataset:
+    """Describe the day's observations as CF points."""
+    seen, axis = fit.observations, "observation"
+    coordinates = {
+        "time": (axis, epoch_seconds(seen.time), TIME),
+        "lon": (axis, seen.lon, LONGITUDE),
+        "lat": (axis, seen.lat, LATITUDE),
+    }
+    data = xr.Dataset(coords=coordinates)
+    for name, values, meaning in (
+        ("observed", seen.value, "observed value"),
+        ("error", fit.error, "standard error given to it, the model's included"),
+        ("forecast", fit.forecast[:, 0], "its equivalent before the analysis"),
+        ("forecast_spread", fit.forecast[:, 1], "standard deviation of the forecast"),
+        ("posterior", fit.posterior[:, 0], "its equivalent after the analysis"),
+        ("posterior_spread", fit.posterior[:, 1], "standard deviation of the posterior"),
+    ):
+        data[name] = (
+            axis,
+            (values / CH4.scale).astype(np.float32),
+            {"long_name": meaning, "units": "1e-9"},
+        )
+    height = {"long_name": "height above the ground; NaN for a column", "units": "m"}
+    data["inlet_height"] = axis, seen.height.astype(np.float32), height
+    averaged = {"long_name": "number of measurements averaged", "units": "1"}
+    data["count"] = axis, seen.count.astype(np.float32), averaged
+    data["species"] = axis, np.full(len(seen), CH4.name), {"long_name": "gas"}
+    data["dataset"] = axis, seen.dataset, {"long_name": "instrument or network"}
+    data["site"] = axis, seen.site, {"long_name": "station or orbit"}
+    fates = {
+        "long_name": "what became of the observation",
+        "flag_values": np.array(list(Fate), np.int8),
+        "flag_meanings": " ".join(fate.name.lower() for fate in Fate),
+    }
+    data["fate"] = axis, fit.fate.astype(np.int8), fates
+    return data
