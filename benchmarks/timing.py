@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-Result = dict[str, float | int | str]
+Result = dict[str, object]
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:

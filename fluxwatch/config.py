@@ -1,4 +1,4 @@
-"""Typed settings, read from one TOML file. Keys carry their unit; paths are relative to the file."""
+"""Typed settings from one TOML file. Keys carry their unit; paths are relative to the file."""
 
 import difflib
 import tomllib
@@ -165,6 +165,10 @@ class MethaneSettings(Section):
     """The inventory's error in a cell, as a standard deviation of its logarithm."""
     correlation_km: PositiveFloat = 100.0
     """The correlation length of that error."""
+    broad_error: Annotated[float, Field(ge=0, le=2)] = 0.25
+    """The further error that all sectors share over a whole country, in the same terms."""
+    broad_km: PositiveFloat = 1000.0
+    """The correlation length of the broad error."""
     reversion_days: PositiveFloat = 90.0
     """The time in which a correction fades to 1/e if nothing observes it."""
     floor: Share = 0.05
@@ -302,7 +306,7 @@ class Settings(Section):
     species: SpeciesSettings
     observations: ObservationSettings = ObservationSettings()
     filter: FilterSettings = FilterSettings()
-    output: OutputSettings = Field(default={})
+    output: OutputSettings = Field(default_factory=dict)  # type: ignore[assignment]
 
     _folder: Path = Path()
 
@@ -314,8 +318,8 @@ class Settings(Section):
         return self
 
     def as_json(self) -> dict[str, Any]:
-        """Return every setting, defaults included, with paths relative to the settings file."""
-        return self.model_dump(mode="json", context={"folder": self._folder})
+        """Return all that decides the results, with paths relative to the settings file."""
+        return self.model_dump(mode="json", exclude={"output"}, context={"folder": self._folder})
 
 
 def load_settings(path: Path) -> Settings:

@@ -1,5 +1,6 @@
 """The ``fluxwatch`` command. Each command imports the science itself, so that help is quick."""
 
+import os
 import sys
 from datetime import UTC, date, datetime, timedelta
 from enum import StrEnum
@@ -93,10 +94,10 @@ def demo(
     else:
         _print_run(ran)
         out.print(f"\nAgainst the synthetic truth, over days {SPIN_UP_DAYS + 1} to {days}:")
-        totals = f"{score.posterior_total:.2f} (truth {score.true_total:.2f}, inventory {score.prior_total:.2f})"
+        others = f"truth {score.true_total:.2f}, inventory {score.prior_total:.2f}"
         print_facts(
             {
-                "Total in Tg a year": totals,
+                "Total in Tg a year": f"{score.posterior_total:.2f} ({others})",
                 "Bias of the total": f"{score.total_bias:+.1%}",
                 "Error removed, by region": f"{score.region_error_reduction:.0%}",
                 "Error removed, by cell": f"{score.cell_error_reduction:.0%}",
@@ -162,6 +163,8 @@ def _print_run(result: dict[str, Any]) -> None:
 
 def main() -> None:
     """Run the command line: 0 is done, 1 failed, and 2 wrong settings or usage."""
+    # Threads that spin while they wait make a run many times slower on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     try:
         app()
     except (FluxwatchError, OSError) as error:

@@ -35,7 +35,8 @@ def super_observations(
     # A pixel that several cells share must not count in full in each of them.
     share = (1 - correlation) / count + correlation / np.minimum(count, 1.0)
     origin = pixels.time[:1]
-    time = origin + np.round(mean(pixels.time - origin)).astype("timedelta64[ms]")
+    after = mean((pixels.time - origin) / np.timedelta64(1, "ms"))
+    time = origin + after.round().astype("timedelta64[ms]")
     (lon, lat), (corner_lon, corner_lat) = grid.centres, grid.corners
     return Observations(
         dataset=pixels.dataset[example],
@@ -47,7 +48,7 @@ def super_observations(
         start=time,
         end=time,
         error=np.sqrt(mean(pixels.error) ** 2 * share + floor**2),
-        count=count,
+        count=count.astype(np.float64),
         assimilate=pixels.assimilate[example],
         **{name: mean(getattr(pixels, name)) for name in _AVERAGED},
     )

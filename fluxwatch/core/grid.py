@@ -29,7 +29,7 @@ def cartesian(lon: Floats, lat: Floats) -> Floats:
     """Return points on the Earth as ``[..., 3]`` in metres from its centre."""
     lon, lat = np.radians(lon), np.radians(lat)
     axes = np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)
-    return EARTH_RADIUS * np.stack(axes, axis=-1)
+    return np.asarray(EARTH_RADIUS * np.stack(axes, axis=-1))
 
 
 def edges_from_centres(centres: Floats) -> Floats:
@@ -137,7 +137,7 @@ class Grid:
         """Say which points lie in a cell."""
         x, y = self.project(lon, lat)
         inside = (x >= self.x_edges[0]) & (x < self.x_edges[-1])
-        return inside & (y >= self.y_edges[0]) & (y < self.y_edges[-1])
+        return np.asarray(inside & (y >= self.y_edges[0]) & (y < self.y_edges[-1]))
 
     @cached_property
     def centres(self) -> tuple[Floats, Floats]:
@@ -163,9 +163,9 @@ class Grid:
         """True cell areas in m2, ``[y, x]``."""
         if self.projection is None:
             band = np.diff(np.sin(np.radians(self.y_edges)))
-            return EARTH_RADIUS**2 * np.outer(band, np.diff(np.radians(self.x_edges)))
+            return np.asarray(EARTH_RADIUS**2 * np.outer(band, np.diff(np.radians(self.x_edges))))
         on_map = np.outer(np.diff(self.y_edges), np.diff(self.x_edges))
-        return on_map / np.asarray(self._proj.get_factors(*self.centres).areal_scale)
+        return np.asarray(on_map / np.asarray(self._proj.get_factors(*self.centres).areal_scale))
 
     @cached_property
     def face_lengths(self) -> tuple[Floats, Floats]:
@@ -185,7 +185,9 @@ class Grid:
         """The angle in radians, anticlockwise, from east to the x axis, ``[y, x]``."""
         if self.projection is None:
             return np.zeros(self.shape)
-        return -np.radians(np.asarray(self._proj.get_factors(*self.centres).meridian_convergence))
+        return np.asarray(
+            -np.radians(np.asarray(self._proj.get_factors(*self.centres).meridian_convergence))
+        )
 
 
 def rotate(u: Floats, v: Floats, angle: Floats) -> tuple[Floats, Floats]:

@@ -18,7 +18,9 @@ def generator(seed: int, time: np.datetime64, purpose: str) -> np.random.Generat
 def standardise(draws: Floats) -> Floats:
     """Give the last axis a mean of exactly 0 and a standard deviation of exactly 1."""
     draws = draws - draws.mean(axis=-1, keepdims=True)
-    return (draws / draws.std(axis=-1, ddof=1, keepdims=True)).astype(np.float32, copy=False)
+    return np.asarray(
+        (draws / draws.std(axis=-1, ddof=1, keepdims=True)).astype(np.float32, copy=False)
+    )
 
 
 def smooth_noise(

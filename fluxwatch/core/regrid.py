@@ -42,7 +42,8 @@ def coverage(source: Grid, target: Grid) -> Floats:
 def _remapping(source: Grid, target: Grid) -> tuple[sparse.csr_array, Floats]:
     # The target's cells tile the source's plane without gaps, so each source cell's shares sum
     # to one however the two projections bend each other.
-    x, y = _in_plane(*(corner.reshape(-1, 4) for corner in target.corners), source)
+    corner_lon, corner_lat = (corner.reshape(-1, 4) for corner in target.corners)
+    x, y = _in_plane(corner_lon, corner_lat, source)
     y_edges = source.y_edges
     if source.projection is None:
         y, y_edges = np.sin(np.radians(y)), np.sin(np.radians(y_edges))  # an equal-area plane

@@ -12,14 +12,18 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, register_model
 
 WIDTH = 16
 
 #: Stands for the compiled type in annotations.
 Vector = Any
+
+# numba's decorators carry no annotations.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
+overload: Callable[..., Callable[[Callable[..., Any]], Callable[..., Any]]] = extending.overload
 
 _INT = ir.IntType(32)
 _INDICES = ir.VectorType(_INT, WIDTH)

@@ -103,11 +103,12 @@ class Prior:
 
     def _factor_noise(self, time: np.datetime64, purpose: str) -> Floats:
         gas = self.settings.species.ch4
-        errors = [gas.prior_error] * (self.groups - 1) + [_UNLISTED_ERROR]
-        length = gas.correlation_km * 1e3
-        return np.stack(
-            [error * self._field(time, f"{purpose} {g}", length) for g, error in enumerate(errors)]
-        )
+        length, names = gas.correlation_km * 1e3, (f"{purpose} {g}" for g in range(self.groups))
+        noise = np.stack([self._field(time, name, length) for name in names])
+        broad = gas.broad_error * self._field(time, f"{purpose} broad", gas.broad_km * 1e3)
+        noise[:-1] = gas.prior_error * noise[:-1] + broad
+        noise[-1] *= _UNLISTED_ERROR
+        return noise
 
     def _edge_noise(self, time: np.datetime64, purpose: str) -> Floats:
         error = self.settings.species.ch4.edge_error_ppb * PPB

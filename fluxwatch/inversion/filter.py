@@ -77,11 +77,14 @@ def assimilate(
     ``offsets`` are terms that belong to no place, such as an instrument's bias: each observation's
     ``sensitivity[observation, term]`` to them, and their ensemble ``[term, member]``, which is
     updated in place and is not yet part of ``forecast``. They are added to each observation only
-    when its turn comes, so that distant observations do not all correct the same error.
+    when its turn comes, so that distant observations do not all correct the same error. They
+    are regressed on their own part of it alone: no localisation could shield them from chance
+    correlations with the rest, and thousands of those would collapse their spread.
     """
     size, members = forecast.shape
     sensitivity, terms = offsets or (np.empty((size, 0)), np.empty((0, members)))
-    direction, effect = np.array(forecast, np.float64, order="C"), np.empty((0, 2))
+    direction = np.array(forecast, np.float64, order="C")
+    effect: Floats = np.empty((0, 2))
     if size:
         effect = kernels.observation_pass(
             direction,

@@ -128,13 +128,15 @@ def observation_pass(
     order = index[0]
     ensemble, entry = forecast[order], np.empty(size, np.int64)
     entry[order] = np.arange(size)
-    effect, change = np.zeros((size, 2)), np.empty((1, members))
+    effect, change, known = np.zeros((size, 2)), np.empty((1, members)), np.empty((1, members))
     every_term, everywhere = np.arange(len(terms)), np.ones(len(terms))
     for k in range(size):
         h = ensemble[entry[k]]
+        known[:] = 0.0
         for term in range(len(terms)):
             for m in range(members):
-                h[m] += sensitivity[k, term] * terms[term, m]
+                known[0, m] += sensitivity[k, term] * terms[term, m]
+        h += known[0]
         mean = _take_mean(h)
         _take_mean(h)  # what rounding left of it would be regressed on the size of each value
         norm = np.sqrt(np.sum(h * h))
@@ -147,8 +149,9 @@ def observation_pass(
 
         _change(change[0], h, effect[k])
         direction = ensemble[entry[k] : entry[k] + 1]
-        everywhere[:] = 1.0
-        _regress(terms, every_term, everywhere, direction, change)
+        _take_mean(known[0])
+        everywhere[:] = 1 / norm
+        _regress(terms, every_term, everywhere, known, change)
         count = _near(index, points[k], 2 * taper[0], k, later, weights)
         _taper_chords(weights[:count], taper)
         for n in range(0 if np.isnan(heights[0, k]) else count):

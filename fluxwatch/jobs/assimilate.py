@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fluxwatch.core.observations import Observations
 from fluxwatch.core.units import PPB
 from fluxwatch.inversion.ensemble import State
 from fluxwatch.inversion.forecast import BuiltInForecast
@@ -24,11 +25,15 @@ CONCENTRATIONS, OBSERVATIONS = "concentrations.nc", "observations.nc"
 def assimilate(domain: Domain, inputs: PreparedDay, state: State | None) -> tuple[State, Fit]:
     """Take the ensemble through a day; with no ``state`` it starts here."""
     settings, prior, hours = domain.settings, domain.prior, domain.day(inputs.day)
+    forecast = BuiltInForecast(settings, domain.mesh, inputs.weather, inputs.sources, inputs.inflow)
     if state is None:
         state = prior.draw(hours.start, inputs.first_field)
+        # Fill the air with the region's own plumes first, by repeating this day's weather.
+        # Otherwise the first analysis would put their absence down to the background.
+        for _ in range(max(settings.filter.lag_days, 1)):
+            forecast(state, hours, Observations.none())
     else:
         state = prior.next_day(state, hours.start)
-    forecast = BuiltInForecast(settings, domain.mesh, inputs.weather, inputs.sources, inputs.inflow)
     fits = []
     for window, seen in zip(
         hours.split(settings.filter.window_hours), inputs.observations, strict=True

@@ -71,10 +71,10 @@ class Domain:
                 if part > 0:
                     areas[name] = share * self.grid.area
                 if 0 < part < _WHOLE:
-                    text = f"Only {part:.0%} of {name} lies in the domain; its totals are for that part."
+                    text = f"Only {part:.0%} of {name} is in the domain and in its totals."
                     notes.append(Note(code="partial_region", text=text))
             if outside := [name for name in polygons if name not in areas]:
-                text = f"These regions lie outside the domain and have no totals: {', '.join(outside)}."
+                text = f"These regions lie outside the domain: {', '.join(outside)}."
                 notes.append(Note(code="region_outside", text=text))
         return areas, notes
 
@@ -129,7 +129,7 @@ class Domain:
                 if share < _WHOLE
             )
             extent = f"{shares[0]:.0%}" if np.ptp(shares) < 1 - _WHOLE else ", ".join(parts)
-            text = f"The inventory covers only part of the domain ({extent}); elsewhere it is taken as zero."
+            text = f"The inventory covers only part of the domain ({extent}); elsewhere it is zero."
             notes.append(Note(code="partial_inventory", text=text))
         groups = (*self.group_of_sector.values(), UNLISTED)
         maps = (values.astype(np.float32) for values in (scaled, fixed, reached.max(axis=0)))

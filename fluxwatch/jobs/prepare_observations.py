@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from fluxwatch.adapters.stations import read_stations
@@ -53,16 +53,14 @@ def _pixels(
 ) -> Observations:
     orbits = [one for one in orbits if one.touches(day)]
     _, replaced_by = newest_versions(one.path for one in orbits)
+    read = partial(read_methane, settings=settings.observations.tropomi_ch4, domain=grid)
     parts = []
     for orbit in orbits:
         if orbit.path in replaced_by:
             fate = {"fate": "superseded", "detail": replaced_by[orbit.path].name}
             record.inputs.append(orbit.use().model_copy(update=fate))
         else:
-            satellite = settings.observations.tropomi_ch4
-            parts.append(
-                _read(orbit, lambda path: read_methane(path, satellite, grid), day, record)
-            )  # noqa: B023
+            parts.append(_read(orbit, read, day, record))
     return Observations.join(parts)
 
 

@@ -58,7 +58,7 @@ def prepare_weather(
             record.note(f"{source}_mixing_depth", text)
     if (lowest := min(one.surface_pressure.min() for one in weather)) < 1.2 * mesh.top:
         raise FluxwatchError(
-            f"The ground reaches {lowest / 100:.0f} hPa, too near the model's top. Lower domain.top_hpa."
+            f"The ground reaches {lowest / 100:.0f} hPa, too near the top. Lower domain.top_hpa."
         )
     return weather
 
@@ -78,7 +78,7 @@ def _explain(missing: Times, archive: WeatherArchive, files: list[InputFile]) ->
         spans.append(stamps[0] if len(stamps) == 1 else f"{stamps[0]} to {stamps[-1]}")
     lacking = ", ".join(archive.lacking(missing[0]))
     lines = [
-        f"The weather is missing for {', '.join(spans)} UTC; the first of these hours lacks {lacking}. "
+        f"The weather is missing for {', '.join(spans)} UTC; the first hour lacks {lacking}. "
         "Add files that hold them to weather.files, and run again."
     ]
     return "\n".join(lines + [f"{one.path}: {one.problem}" for one in files if one.problem])

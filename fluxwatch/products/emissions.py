@@ -45,8 +45,8 @@ def emission_maps(frame: Frame, estimate: Estimate) -> xr.Dataset:
         data[f"ch4_posterior_{name}"] = frame.field(("time",), bound, meaning, FLUX_UNIT)
     data["ch4_error_reduction"] = frame.field(
         ("time",),
-        error_reduction(posterior, sources.flux(estimate.prior_factors)),
-        "share of the prior's spread removed by observations; at 0 the map repeats the inventory",
+        error_reduction(posterior, sources.flux(estimate.yardstick)),
+        "share of the relative error removed by observations; at 0 the map repeats the inventory",
         "1",
     )
     return data

@@ -17,6 +17,17 @@ class Estimate:
     factors: Floats
     prior_factors: Floats  # had nothing been observed
 
+    @property
+    def yardstick(self) -> Floats:
+        """Factors with the prior's relative spread about the posterior's mean.
+
+        Errors grow with the source. Against the plain prior, a source found to be twice the
+        inventory would seem unobserved, and one found to be half of it well observed.
+        """
+        level = self.factors.mean(axis=-1, keepdims=True)
+        level[-1] += 1  # the unlisted sources' factor counts from the floor
+        return np.asarray(self.prior_factors * level)
+
 
 def member_totals(sources: Sources, factors: Floats, areas: Floats) -> Floats:
     """Sum over ``areas[region, y, x]`` in m2, giving kg s-1 as ``[region, sector, member]``."""
@@ -40,8 +51,8 @@ def interval_90(members: Floats) -> Floats:
     return np.asarray(np.quantile(members, [0.05, 0.95], axis=-1, method="weibull"))
 
 
-def error_reduction(posterior: Floats, prior: Floats) -> Floats:
-    """Return the share of the prior's spread, along the last axis, that observations removed."""
-    after, before = (members.std(axis=-1, dtype=np.float64) for members in (posterior, prior))
+def error_reduction(posterior: Floats, yardstick: Floats) -> Floats:
+    """Return the share of the spread, along the last axis, that observations removed."""
+    after, before = (members.std(axis=-1, dtype=np.float64) for members in (posterior, yardstick))
     ratio = np.divide(after, before, out=np.ones_like(after), where=before > 0)
-    return np.maximum(1 - ratio, 0.0)
+    return np.asarray(np.maximum(1 - ratio, 0.0))

@@ -21,7 +21,7 @@ _SHA256_MULTIHASH = "1220"
 def write_manifest(
     folder: Path, frame: Frame, day: date, version: int, facts: dict[str, Any]
 ) -> None:
-    """Describe the files in ``folder``; ``facts`` become properties with the prefix ``fluxwatch:``."""
+    """Describe the files in ``folder``; ``facts`` become ``fluxwatch:`` properties."""
     start, end = (
         str(np.datetime_as_string(t, "s", "UTC")) for t in (frame.day.start, frame.day.end)
     )

@@ -36,13 +36,13 @@ class Total:
 def totals(estimate: Estimate, areas: dict[str, Floats]) -> list[Total]:
     """Sum each member over each region's ``[y, x]`` areas in m2, and only then reduce them."""
     sources, stacked = estimate.sources, np.stack(list(areas.values()))
-    prior, posterior = (
+    prior, posterior, yardstick = (
         _with_sum(member_totals(sources, factors, stacked) / TG_PER_YEAR)
-        for factors in (estimate.prior_factors, estimate.factors)
+        for factors in (estimate.prior_factors, estimate.factors, estimate.yardstick)
     )
     inventory = _with_sum(np.einsum("ryx,syx->rs", stacked, sources.inventory) / TG_PER_YEAR)
     covered = (stacked * sources.coverage).sum(axis=(1, 2)) / stacked.sum(axis=(1, 2))
-    reduction = error_reduction(posterior, prior)
+    reduction = error_reduction(posterior, yardstick)
     decided = np.array(["inventory", "both", "observations"])[
         np.digitize(reduction, [_BOTH, _OBSERVATIONS])
     ]

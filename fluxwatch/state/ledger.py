@@ -20,7 +20,8 @@ CREATE TABLE days (
     checkpoint TEXT NOT NULL  -- the checksum that stands for its whole checkpoint
 );
 CREATE TABLE inputs (
-    day TEXT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL, sha256 TEXT NOT NULL, fate TEXT NOT NULL
+    day TEXT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL, sha256 TEXT NOT NULL,
+    fate TEXT NOT NULL
 );
 CREATE INDEX inputs_by_day ON inputs (day);
 CREATE TABLE products (

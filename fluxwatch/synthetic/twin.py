@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import fields
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
-import shapely
+from shapely.geometry import box, mapping
 
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.fields import Field, Weather
@@ -76,16 +77,16 @@ def write_inputs(
     folder: Path, world: World, days: int, on_day: Callable[[date], None] = lambda day: None
 ) -> None:
     """Write ``days`` of inputs in their real formats."""
-    for name in ("weather", "tropomi", "stations"):
+    for name in ("tropomi", "stations"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for sector, flux in world.emissions(_INVENTORY_GRID, true=False).items():
         write_edgar(
             folder / "inventory", sector=sector, year=START.year, grid=_INVENTORY_GRID, flux=flux
         )
     features = [
-        {"type": "Feature", "properties": {"name": name}, "geometry": shapely.box(*box).__geo_interface__}
-        for name, box in REGIONS.items()
-    ]  # fmt: skip
+        {"type": "Feature", "properties": {"name": name}, "geometry": mapping(box(*edges))}
+        for name, edges in REGIONS.items()
+    ]
     (folder / "regions.geojson").write_text(
         json.dumps({"type": "FeatureCollection", "features": features})
     )
@@ -98,7 +99,9 @@ def write_inputs(
             truth.sample(window, Observations.none())
             continue
         # The last day ends on the first instant of the day after it.
-        _write_weather_and_boundary(folder, world, day, 24 if number < days else 1)
+        hours = 24 if number < days else 1
+        write_weather(folder / "weather", world, _WEATHER_GRID, day, hours)
+        _write_boundary(folder / "boundary", world, day, hours)
         if number < days:
             overpass, towers = Overpass.on(world, window), station_targets(world, window)
             values = truth.sample(window, Observations.join([towers, overpass.targets()]))
@@ -135,25 +138,24 @@ class _TrueAtmosphere:
         return sampler.equivalents[:, 0]
 
 
-def _write_weather_and_boundary(folder: Path, world: World, day: date, hours: int) -> None:
+def write_weather(folder: Path, world: World, grid: Grid, day: date, hours: int) -> None:
+    """Write the first ``hours`` of a day's weather as it is told, in ERA5's two files."""
     times = Window.of_day(day).start + np.arange(hours) * HOUR
-    told = [world.weather(_WEATHER_GRID, time, true=False) for time in times]
-    names = [name for name in Weather.__dataclass_fields__ if name != "time"]
+    told = [world.weather(grid, time, true=False) for time in times]
+    names = [item.name for item in fields(Weather) if item.name != "time"]
+    folder.mkdir(parents=True, exist_ok=True)
     write_era5(
-        folder / "weather" / f"era5_levels_{day}.nc",
-        folder / "weather" / f"era5_surface_{day}.nc",
-        grid=_WEATHER_GRID,
+        folder / f"era5_levels_{day}.nc",
+        folder / f"era5_surface_{day}.nc",
+        grid=grid,
         times=times,
         pressure=LEVELS,
         **{name: np.stack([getattr(one, name).values for one in told]) for name in names},
     )
-    edges = np.linspace(1, 0, 26)
+
+
+def _write_boundary(folder: Path, world: World, day: date, hours: int) -> None:
+    times, edges = Window.of_day(day).start + np.arange(0, hours, 3) * HOUR, np.linspace(1, 0, 26)
     pressure = STANDARD_PRESSURE * (edges[1:] + edges[:-1])[:, None, None] / 2
-    values = [world.background(_BOUNDARY_GRID, pressure, time, true=False) for time in times[::3]]
-    write_boundary(
-        folder / "boundary",
-        grid=_BOUNDARY_GRID,
-        times=times[::3],
-        sigma_edges=edges,
-        values=np.stack(values),
-    )
+    values = np.stack([world.background(_BOUNDARY_GRID, pressure, t, true=False) for t in times])
+    write_boundary(folder, grid=_BOUNDARY_GRID, times=times, sigma_edges=edges, values=values)

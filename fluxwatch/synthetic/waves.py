@@ -26,10 +26,12 @@ class Waves:
         periods_hours: tuple[float, float] | None = None,
         count: int = 16,
     ) -> "Waves":
-        """Spread wavelengths and periods evenly in their logarithms; with no periods it is still."""
+        """Spread wavelengths and periods evenly in logarithm; with no periods it is still."""
 
         def rates(span: tuple[float, float]) -> Floats:
-            return np.asarray(2 * np.pi / np.exp(rng.uniform(*np.log(span), count)))
+            return np.asarray(
+                2 * np.pi / np.exp(rng.uniform(np.log(span[0]), np.log(span[1]), count))
+            )
 
         heading = rng.uniform(0, 2 * np.pi, count)
         wavenumbers = (rates(wavelengths_km) * np.stack([np.cos(heading), np.sin(heading)])).T
@@ -38,7 +40,7 @@ class Waves:
 
     def __call__(self, x: Floats, y: Floats, hours: float = 0.0) -> Floats:
         """Evaluate at kilometres east and north."""
-        return self._cosines(x, y, hours).sum(axis=-1)
+        return np.asarray(self._cosines(x, y, hours).sum(axis=-1))
 
     def eddies(self, x: Floats, y: Floats, hours: float) -> Floats:
         """Return a flow ``[2, ...]`` along the crests, without divergence, of mean square one."""

@@ -23,10 +23,10 @@ BOX = (60.0, 40.0, 72.0, 50.0)  # west, south, east, north: about 950 by 1,100 k
 CELL_DEGREES = 0.25
 #: Sixteen regions, each west, south, east, north, inside a buffer of one degree.
 REGIONS = {
-    f"{'ABCD'[row]}{column + 1}": (61 + 2.5 * column, 47.0 - 2 * row, 63.5 + 2.5 * column, 49.0 - 2 * row)
-    for row in range(4)
-    for column in range(4)
-}  # fmt: skip
+    f"{row}{column}": (west, north - 2, west + 2.5, north)
+    for row, north in zip("ABCD", (49.0, 47.0, 45.0, 43.0), strict=True)
+    for column, west in zip("1234", (61.0, 63.5, 66.0, 68.5), strict=True)
+}
 LEVELS = 100.0 * np.array([1000, 975, 950, 925, 900, 850, 800, 700, 600, 500, 400, 300, 200, 100])
 
 # EDGAR's code: Tg a year, the number of sites and their size in km. Together they are about as
@@ -73,21 +73,23 @@ class World:
             "high wind": ((2000, 8000), (48, 300)),
             "depth": ((500, 3000), (24, 150)),
             "air": ((1200, 4000), (48, 200)),
-            **dict.fromkeys(("low error", "high error", "u error", "v error"), ((400, 4000), (12, 150))),
+            **{f"{part} error": ((400, 4000), (12, 150)) for part in ("low", "high", "u", "v")},
             "depth error": ((300, 3000), (12, 150)),
             "air error": ((1000, 4000), (48, 200)),
-        }  # fmt: skip
+        }
         return {name: Waves.draw(self.rng(name), *spans) for name, spans in scales.items()}
 
     def albedo(self, lon: Floats, lat: Floats) -> Floats:
         """Return the ground's short-wave infrared albedo."""
-        return 0.2 * np.exp(0.35 * self._waves["albedo"](*kilometres(lon, lat)))
+        return np.asarray(0.2 * np.exp(0.35 * self._waves["albedo"](*kilometres(lon, lat))))
 
     def surface_pressure(self, lon: Floats, lat: Floats, time: np.datetime64) -> Floats:
         """Return the pressure in Pa over hills of up to about a kilometre."""
         x, y = kilometres(lon, lat)
         height = 300.0 * np.exp(0.5 * self._waves["terrain"](x, y))
-        return (101_300 + 500 * self._waves["pressure"](x, y, hours(time))) * np.exp(-height / 8400)
+        return np.asarray(
+            (101_300 + 500 * self._waves["pressure"](x, y, hours(time))) * np.exp(-height / 8400)
+        )
 
     def weather(self, grid: Grid, time: np.datetime64, *, true: bool) -> Weather:
         """Return the weather on ``LEVELS``: westerlies that strengthen upward, and eddies."""
@@ -168,4 +170,6 @@ class World:
 
 def climatology(pressure: Floats) -> Floats:
     """Return methane in mol/mol: even through the troposphere, and falling above 200 hPa."""
-    return PPB * (1900 + 30 * pressure / 1000e2 - 750 * np.maximum(1 - pressure / 200e2, 0) ** 2)
+    return np.asarray(
+        PPB * (1900 + 30 * pressure / 1000e2 - 750 * np.maximum(1 - pressure / 200e2, 0) ** 2)
+    )

@@ -12,9 +12,9 @@ from fluxwatch.core.arrays import Floats, Ints, inner_kernel, parallel_kernel
 from fluxwatch.core.simd import WIDTH, Vector, by_sign, filled, load, prefetch, store
 
 _KARMAN = 0.4
-# Eddies cross the boundary layer in about this time, at speeds between those of a still night
-# and of strong convection.
-_TURNOVER, _SLOWEST_EDDY, _FASTEST_EDDY = 700.0, 0.2, 2.5  # s, m s-1, m s-1
+# Weather files seldom give the turbulence itself, so the eddies' speed follows from the depth. A
+# deep layer is convective and overturns in about 700 s. A shallow one is stable, which damps them.
+_TURNOVER, _CONVECTIVE_DEPTH, _FASTEST_EDDY = 700.0, 700.0, 2.5  # s, m, m s-1
 _AHEAD = 256  # bytes; the hardware cannot foresee a walk across rows or levels
 
 #: A stream function ``[face, lane]`` along the left and right of a pencil, and its gain.
@@ -212,7 +212,8 @@ def _mix(
     column: going up, each layer pools with those below; going down, each is pulled towards the
     finished one above.
     """
-    eddy = _KARMAN * min(max(depth * (1 / _TURNOVER), _SLOWEST_EDDY), _FASTEST_EDDY)
+    damping = min(depth * (1 / _CONVECTIVE_DEPTH), 1)
+    eddy = _KARMAN * min(depth * (1 / _TURNOVER) * damping, _FASTEST_EDDY)
     per_depth = 1 / depth
     pooled, value = filled(air[0]), load(q, 0)
     for k in range(len(edges)):
@@ -273,7 +274,7 @@ def _advance_row(
         middle, height, whole = masses[steps // 2], scale_height[i], 0.0
         for k in range(levels):
             whole += middle[k]
-        scale = np.float32(seconds * whole / height**2)
+        scale = seconds * whole / height**2
         deepest, mixed = depth[i] * largest_factor[i] / height, 0
         while mixed < len(edges) and (edges[mixed, 0] < deepest or edges[mixed, 2] > 0):
             mixed += 1

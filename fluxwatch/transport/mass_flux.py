@@ -40,8 +40,10 @@ class MassFlux:
         z = np.zeros((mesh.layers + 1, *grid.shape))
         np.cumsum((-_outflow(x, y) - shares * gain)[:-1], axis=0, out=z[1:-1])
         mass = shares * (before.column_mass * grid.area)
-        x, y, z, mass = (values.astype(np.float32) for values in (x, y, z, mass))
-        return cls(x, y, z, mass, duration)
+        single = np.float32
+        return cls(
+            x.astype(single), y.astype(single), z.astype(single), mass.astype(single), duration
+        )
 
 
 def _outflow(x: Floats, y: Floats) -> Floats:

@@ -51,7 +51,7 @@ class Mesh:
 
     def scale_heights(self, sigma: Floats) -> Floats:
         """Return how many scale heights ``sigma`` lies above ground at the standard pressure."""
-        return np.log(STANDARD_PRESSURE / self.pressure(sigma, STANDARD_PRESSURE))
+        return np.asarray(np.log(STANDARD_PRESSURE / self.pressure(sigma, STANDARD_PRESSURE)))
 
     @cached_property
     def heights(self) -> Floats:

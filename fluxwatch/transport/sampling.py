@@ -74,7 +74,7 @@ class Sampler:
     @property
     def equivalents(self) -> Floats:
         """The finished samples in mol/mol, ``[observation, lane]``."""
-        return self._constant[:, None] + self._departures
+        return np.asarray(self._constant[:, None] + self._departures)
 
 
 @kernel

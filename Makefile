@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+
+.PHONY: demo test lint benchmarks lock clean
+
+demo: .venv/.base
+	$(BIN)/fluxwatch demo
+
+test: .venv/.development
+	$(BIN)/pytest $(TESTS)
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/.development
+	$(BIN)/python -m benchmarks
+
+# Needs uv. Keeps the present pins where it can; delete the file to take the newest releases.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
+		--custom-compile-command "make lock" --output-file requirements.lock pyproject.toml
+
+# Also forgets the compiled kernels.
+clean:
+	find fluxwatch -name __pycache__ -prune -exec rm -r {} +
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+.venv/.development: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) ".[test,lint,peers]"
+	touch $@ .venv/.base
