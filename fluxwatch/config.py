@@ -165,7 +165,7 @@ class MethaneSettings(Section):
     """The inventory's error in a cell, as a standard deviation of its logarithm."""
     correlation_km: PositiveFloat = 100.0
     """The correlation length of that error."""
-    broad_error: Annotated[float, Field(ge=0, le=2)] = 0.25
+    broad_error: Annotated[float, Field(ge=0, le=2)] = 0.35
     """The further error that all sectors share over a whole country, in the same terms."""
     broad_km: PositiveFloat = 1000.0
     """The correlation length of the broad error."""
@@ -177,7 +177,7 @@ class MethaneSettings(Section):
     """The error that all inflowing air shares."""
     background_drift_ppb: NonNegativeFloat = 2.0
     """How much that error changes in a day."""
-    edge_error_ppb: NonNegativeFloat = 3.0
+    edge_error_ppb: NonNegativeFloat = 2.0
     """The further error of the inflow, which varies along the four edges."""
 
     def sector(self, name: str) -> SectorSettings:
@@ -196,6 +196,8 @@ class TropomiSettings(Section):
 
     files: Files = ()
     """Orbit files, under their original names."""
+    wait_days: Annotated[int, Field(ge=0)] = 7
+    """For how long a day waits for its orbits; the offline product is two to six days late."""
     min_qa: Share = 0.5
     """Pixels need a quality value above this."""
     min_albedo: Share = 0.05
@@ -269,12 +271,14 @@ class FilterSettings(Section):
     """The time between analyses."""
     origin_hour: Annotated[int, Field(ge=-23, le=23)] = 0
     """When a day's first window starts, in hours after its UTC midnight."""
-    lag_days: Annotated[int, Field(ge=0, le=30)] = 3
+    lag_days: Annotated[int, Field(ge=0, le=30)] = 5
     """For how many later days a day's emissions go on being corrected."""
-    half_width_km: PositiveFloat = 200.0
+    half_width_km: PositiveFloat = 250.0
     """The Gaspari-Cohn half-width: an observation has no effect beyond twice this."""
     vertical_half_width_km: PositiveFloat = 3.0
     """The same in the vertical, for samples at a point."""
+    upwind_hours: NonNegativeFloat = 8.0
+    """For emissions, the taper is centred where the air was this long before it was observed."""
     outlier_sigmas: PositiveFloat = 4.0
     """Observations further than this from the forecast, counting both errors, are not used."""
     relaxation: Share = 0.3

@@ -1,10 +1,14 @@
 """The failures that are the user's to mend. Anything else is a bug and keeps its traceback."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 
 class FluxwatchError(Exception):
     """A job cannot go on. The message gives the cause and the next step."""
+
+    #: What had been achieved before it, fit for JSON.
+    facts: Mapping[str, object] = {}
 
 
 class SettingsError(FluxwatchError):

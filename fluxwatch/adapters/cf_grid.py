@@ -3,19 +3,17 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import netCDF4
 import numpy as np
 import pyproj
 from numpy.typing import NDArray
 
-from fluxwatch.adapters.netcdf import damage_named
+from fluxwatch.adapters.netcdf import Variable, attribute, numbers
 from fluxwatch.core.arrays import Floats, Ints
 from fluxwatch.core.grid import Grid, edges_from_centres, wrap_longitude
 from fluxwatch.errors import InputError
-
-Variable: TypeAlias = "netCDF4.Variable[Any]"
 
 # An axis is known by its name, its standard name or its unit.
 _GEOGRAPHIC = (
@@ -41,22 +39,6 @@ class Layout:
         """Turn values on the named axes into ``[..., y, x]``, south and west first."""
         values = np.moveaxis(values, [dimensions.index(name) for name in self.dimensions], (-2, -1))
         return values.take(self.rows, axis=-2).take(self.columns, axis=-1)
-
-
-def is_netcdf(path: Path) -> bool:
-    """Say whether a file begins as netCDF does."""
-    with damage_named(path), path.open("rb") as stream:
-        return stream.read(4) in (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
-
-
-def attribute(owner: "netCDF4.Dataset | Variable", name: str) -> str:
-    """Return an attribute as text, which is empty if there is none."""
-    return str(owner.getncattr(name)).strip() if name in owner.ncattrs() else ""
-
-
-def numbers(variable: Variable, index: Any = ...) -> Floats:
-    """Read a variable, or part of it, in double precision with NaN for fill."""
-    return np.asarray(np.ma.filled(variable[index].astype(np.float64), np.nan))
 
 
 def horizontal_axes(dataset: netCDF4.Dataset, variable: Variable) -> list[Variable]:

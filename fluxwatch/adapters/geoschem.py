@@ -6,8 +6,8 @@ import cftime
 import netCDF4
 import numpy as np
 
-from fluxwatch.adapters.cf_grid import Variable, attribute, is_netcdf, numbers, read_layout
-from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.adapters.cf_grid import read_layout
+from fluxwatch.adapters.netcdf import Variable, attribute, is_netcdf, numbers, open_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.core.arrays import Floats, Times
 from fluxwatch.core.fields import Field

@@ -5,14 +5,17 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import netCDF4
+import numpy as np
 
+from fluxwatch.core.arrays import Floats
 from fluxwatch.errors import InputError
 
 REPLACE = "Download or copy the file again"
-SIGNATURES = (b"CDF", b"\x89HDF")  # the first bytes of netCDF-3 and netCDF-4
+SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")  # a netCDF file's first bytes
+Variable: TypeAlias = "netCDF4.Variable[Any]"
 
 _TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 4, 6: 8, 7: 1, 8: 2, 9: 4, 10: 8, 11: 8}
 
@@ -37,10 +40,28 @@ def open_netcdf(path: Path, content: bytes | None = None) -> Iterator[netCDF4.Da
     """Open a file, or ``content`` unpacked from it, and guard all that is done with it."""
     with damage_named(path):
         with path.open("rb") if content is None else io.BytesIO(content) as stream:
+            if (start := stream.read(4)) and not start.startswith(SIGNATURES):
+                raise InputError(path, "it is not a netCDF file", f"{REPLACE}, or remove it")
             if _is_cut_netcdf3(stream):
                 raise InputError(path, "the file is cut short or its header damaged", REPLACE)
         with netCDF4.Dataset(path, memory=content) as dataset:
             yield dataset
+
+
+def is_netcdf(path: Path) -> bool:
+    """Say whether a file begins as netCDF does."""
+    with damage_named(path), path.open("rb") as stream:
+        return stream.read(4).startswith(SIGNATURES)
+
+
+def attribute(owner: "netCDF4.Dataset | Variable", name: str) -> str:
+    """Return an attribute as text, which is empty if there is none."""
+    return str(owner.getncattr(name)).strip() if name in owner.ncattrs() else ""
+
+
+def numbers(variable: Variable, index: Any = ...) -> Floats:
+    """Read a variable, or part of it, in double precision with NaN for fill."""
+    return np.asarray(np.ma.filled(variable[index].astype(np.float64), np.nan))
 
 
 def _is_cut_netcdf3(stream: BinaryIO) -> bool:

@@ -1,6 +1,5 @@
 """The user's own table of measurements at stations."""
 
-from collections import Counter
 from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -66,7 +65,8 @@ def _station_table(path: Path) -> pd.DataFrame:
 
 
 def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: Species) -> Reading:
-    rejected: Counter[str] = Counter()
+    reading = Reading(Observations.none())
+    units = cells.labels(table["unit"])
     gas = cells.labels(table["species"])
     value = _measured(table["value"])
     faults = {
@@ -74,8 +74,9 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
         "other_species": ~np.asarray(gas.categories.str.lower() == species.name)[gas.codes],
         "no_value": ~(value > 0),
         "bad_value": np.isinf(value),
+        "no_unit": np.asarray(units == ""),
     }
-    keep = screen(np.ones(len(table), dtype=bool), faults, rejected)
+    keep = _sift(path, table, faults, settings, reading)
     # Only these rows' units and times can refuse the file: another gas may have other units.
     table = table[keep]
 
@@ -98,8 +99,26 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
     )
     faults = _row_faults(rows, species)
     _require_plausible(path, table, faults["implausible_value"], species)
-    keep = screen(np.ones(len(rows), dtype=bool), faults, rejected)
-    return Reading(_observations(rows[keep]), rejected)
+    reading.kept = _observations(rows[_sift(path, table, faults, settings, reading)])
+    return reading
+
+
+def _sift(
+    path: Path,
+    table: pd.DataFrame,
+    faults: dict[str, Bools],
+    settings: StationSettings,
+    into: Reading,
+) -> Bools:
+    """Return the rows with no fault; count and date each of the others under its first."""
+    keep = np.ones(len(table), dtype=bool)
+    for reason, fault in faults.items():
+        # Rows of other gases were never this run's to use, so no day counts them.
+        if reason != "other_species" and (keep & fault).any():
+            zone = settings.time_zone or "UTC"
+            into.rejected_at[reason] = _utc_times(path, table["time"][keep & fault], zone)
+        keep = screen(keep, {reason: fault}, into.rejected)
+    return keep
 
 
 def _measured(column: pd.Series) -> Floats:

@@ -128,12 +128,23 @@ def inspect(
 
 
 def _run(settings: Settings, until: date | None) -> dict[str, Any]:
-    from fluxwatch.jobs.cycle import run_cycle
+    from fluxwatch.jobs.cycle import Outcome, run_cycle
     from fluxwatch.products.manifest import read_facts
 
-    yesterday = datetime.now(UTC).date() - timedelta(1)
-    with progress_bar("Assimilating") as progress:
-        outcome = run_cycle(settings, until or yesterday, progress)
+    today, outcome = datetime.now(UTC).date(), Outcome()
+    waiting = date.max if until else today - timedelta(settings.observations.tropomi_ch4.wait_days)
+    try:
+        with progress_bar("Assimilating") as progress:
+            run_cycle(
+                settings,
+                until or today - timedelta(1),
+                progress,
+                wait_from=waiting,
+                outcome=outcome,
+            )
+    except FluxwatchError as error:
+        error.facts = {"last_complete": outcome.last_complete, "days_run": len(outcome.days_run)}
+        raise
     latest = settings.output.products / "latest"
     facts = read_facts(latest) if latest.exists() else {}
     return {
@@ -165,10 +176,18 @@ def main() -> None:
     """Run the command line: 0 is done, 1 failed, and 2 wrong settings or usage."""
     # Threads that spin while they wait make a run many times slower on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    as_json = "--json" in sys.argv
     try:
         app()
     except (FluxwatchError, OSError) as error:
         err.print(f"Error: {error}", style="red")
-        if "--json" in sys.argv:
-            print_json({"error": str(error)})
+        facts = error.facts if isinstance(error, FluxwatchError) else {}
+        if facts.get("days_run"):
+            err.print(f"The days up to {facts['last_complete']} are complete.")
+        if as_json:
+            print_json({"error": str(error), **facts})
         sys.exit(2 if isinstance(error, SettingsError) else 1)
+    except SystemExit as stop:
+        if as_json and stop.code == 2:  # Typer has printed the details on standard error
+            print_json({"error": "The command line is wrong. See --help."})
+        raise

@@ -138,6 +138,8 @@ class Reading:
 
     kept: Observations
     rejected: Counter[str] = field(default_factory=Counter)
+    #: When they were made, for a file that may span many days; NaT where that is unknown.
+    rejected_at: dict[str, Times] = field(default_factory=dict)
 
     def reject(self, which: Bools, reason: str) -> None:
         """Leave out some of the kept observations, and count them."""

@@ -29,17 +29,12 @@ def overlaps(corner_lon: Floats, corner_lat: Floats, grid: Grid) -> Overlaps:
 
 def regrid(flux: Field, target: Grid) -> Floats:
     """Move a flux per unit area onto ``target``. Where the source does not reach, it is zero."""
-    matrix, _ = _remapping(flux.grid, target)
+    matrix = _remapping(flux.grid, target)
     return np.asarray(matrix @ flux.values.ravel()).reshape(target.shape)
 
 
-def coverage(source: Grid, target: Grid) -> Floats:
-    """Return the share of each cell of ``target`` that ``source`` reaches."""
-    return _remapping(source, target)[1]
-
-
 @lru_cache(maxsize=8)
-def _remapping(source: Grid, target: Grid) -> tuple[sparse.csr_array, Floats]:
+def _remapping(source: Grid, target: Grid) -> sparse.csr_array:
     # The target's cells tile the source's plane without gaps, so each source cell's shares sum
     # to one however the two projections bend each other.
     corner_lon, corner_lat = (corner.reshape(-1, 4) for corner in target.corners)
@@ -49,12 +44,10 @@ def _remapping(source: Grid, target: Grid) -> tuple[sparse.csr_array, Floats]:
         y, y_edges = np.sin(np.radians(y)), np.sin(np.radians(y_edges))  # an equal-area plane
     pieces = _cut(x, y, y_edges, source)
     area = pieces.share_of_cell * source.area.ravel()[pieces.cell]
-    matrix = sparse.csr_array(
+    return sparse.csr_array(
         (area / target.area.ravel()[pieces.polygon], (pieces.polygon, pieces.cell)),
         shape=(target.size, source.size),
     )
-    covered = np.bincount(pieces.polygon, pieces.share_of_polygon, target.size)
-    return matrix, np.minimum(covered, 1.0).reshape(target.shape)
 
 
 def _in_plane(corner_lon: Floats, corner_lat: Floats, grid: Grid) -> tuple[Floats, Floats]:

@@ -1,6 +1,7 @@
 """Choosing among stations' samples."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,9 +24,12 @@ def withheld(sites: Labels, share: float, seed: int) -> Bools:
     return np.asarray(draws[which] < share)
 
 
-def repeats(observations: Observations) -> Bools:
-    """Flag each of some sorted observations that says the same as the one before it."""
-    same = np.arange(len(observations)) > 0
-    for key in (observations.site, observations.start, observations.height, observations.value):
-        same &= key == np.roll(key, 1)
-    return same
+def repeated_later(tables: Sequence[Observations]) -> Bools:
+    """Flag, end to end, the samples that a later table gives again, perhaps recalibrated."""
+    joined = Observations.join(tables)
+    table = np.repeat(np.arange(len(tables)), [len(one) for one in tables])
+    keys = np.rec.fromarrays([joined.site, joined.start, joined.end, joined.height])
+    _, sample = np.unique(keys, return_inverse=True)
+    latest = np.zeros(len(joined), np.int64)
+    np.maximum.at(latest, sample, table)
+    return np.asarray(table < latest[sample])

@@ -19,6 +19,7 @@ from fluxwatch.transport.mesh import Mesh
 #: The terms that belong to no place: the inflow's shared error, then the satellite's biases.
 TERMS = ("background", *COVARIATES)
 
+_CONSTANT = TERMS.index("constant")
 _UNLISTED_ERROR = 1.0  # of the logarithm; large, since such sources may be many times the floor
 _EDGE_LENGTH, _EDGE_MEMORY = 500e3, 2 * DAY  # m, s: the size and life of a weather system
 _BIAS_MEMORY = 365 * DAY  # s; a retrieval's biases change with the seasons and its versions
@@ -70,7 +71,9 @@ class Prior:
         # The first air has the same errors as the air that is about to follow it.
         field = (concentration[..., None] + edges + np.zeros(members)).astype(np.float32)
         offsets = np.ascontiguousarray(rim(edges.transpose(2, 0, 1)).T)
-        return State(field, logs, logs.copy(), offsets, self._term_noise(time, "first terms"))
+        return State(
+            field, logs, logs.copy(), offsets, self._term_noise(time, "first terms", False)
+        )
 
     def next_day(self, state: State, time: np.datetime64) -> State:
         """Begin a day's factors from the last day's, and drop the day that leaves the lag."""
@@ -90,9 +93,17 @@ class Prior:
         rates = np.full((len(TERMS), 1), 1 / _BIAS_MEMORY)
         # This rate makes the variance grow by the square of the drift each day.
         rates[0] = (gas.background_drift_ppb / max(gas.background_error_ppb, 1e-9)) ** 2 / (2 * DAY)
-        noise = self._term_noise(window.start, "terms")
+        noise = self._term_noise(window.start, "terms", state.terms[_CONSTANT].any())
         terms = _revert(state.terms, np.exp(-window.duration * rates), noise)
         return replace(state, edge_offsets=edges, terms=terms)
+
+    def free_constant_bias(self, state: State, time: np.datetime64) -> None:
+        """Give the satellite's constant bias its spread, in place, unless it has one.
+
+        It is held at zero until there is a station, being otherwise the same as the background.
+        """
+        if not state.terms[_CONSTANT].any():
+            state.terms[_CONSTANT] = self._term_noise(time, "constant bias", True)[_CONSTANT]
 
     def _field(self, time: np.datetime64, purpose: str, length: float) -> Floats:
         grid, (dy, dx) = self.mesh.grid, self.mesh.grid.spacing
@@ -114,10 +125,9 @@ class Prior:
         error = self.settings.species.ch4.edge_error_ppb * PPB
         return error * self._field(time, purpose, _EDGE_LENGTH)
 
-    def _term_noise(self, time: np.datetime64, purpose: str) -> Floats:
+    def _term_noise(self, time: np.datetime64, purpose: str, with_constant: bool) -> Floats:
         satellite = self.settings.observations.tropomi_ch4
-        # Without stations, a constant bias cannot be told from the background.
-        constant = satellite.constant_bias_ppb if self.settings.observations.stations.files else 0
+        constant = satellite.constant_bias_ppb * with_constant
         background = self.settings.species.ch4.background_error_ppb
         errors = np.array(
             [background, constant, satellite.albedo_bias_ppb, satellite.latitude_bias_ppb]

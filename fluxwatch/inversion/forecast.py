@@ -17,6 +17,7 @@ from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mesh import Mesh
 from fluxwatch.transport.model import Tracer, Transport
 from fluxwatch.transport.sampling import Sampler
+from fluxwatch.transport.upwind import low_wind
 from fluxwatch.transport.variations import Variations
 
 
@@ -27,6 +28,7 @@ class Samples:
     equivalents: Floats  # [observation, member], mol mol-1
     sensitivity: Floats  # [observation], to a uniform rise of the background
     clean_air: float  # mol mol-1, of the inflow near the ground
+    wind: Floats  # [observation, 3], Cartesian, m s-1, near the ground
 
 
 #: Advances the state's concentrations through a window, in place, and samples them on the way.
@@ -71,4 +73,5 @@ class BuiltInForecast:
         weather = [air for air in self.weather if window.start <= air.time <= window.end]
         Transport(self.mesh, variations).run(state.concentration, tracer, weather, sampler)
         clean_air = reference + float(self.inflow.at(window.middle)[0].mean())
-        return Samples(sampler.equivalents, sampler.sensitivity, clean_air)
+        wind = low_wind(observations.lon, observations.lat, weather, self.mesh)
+        return Samples(sampler.equivalents, sampler.sensitivity, clean_air, wind)

@@ -1,6 +1,6 @@
 """One window of the cycle: forecast, then analyse. Every kind of run comes through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -14,8 +14,11 @@ from fluxwatch.core.windows import Window
 from fluxwatch.inversion.ensemble import Prior, State
 from fluxwatch.inversion.filter import Localisation, Places, assimilate, outliers, update
 from fluxwatch.inversion.forecast import Forecast, Samples
+from fluxwatch.transport.upwind import upwind
 
 _TYPICAL_ALBEDO = 0.2
+_FURTHEST_UPWIND = 0.7  # half-widths; sources beneath the observation keep half their weight
+_MANY_PLACES = 5
 _ROUGH_BACKGROUND = 10 * PPB  # how well a window's median residual alone gives the background
 
 
@@ -63,11 +66,17 @@ def run_window(
 
     before = with_terms(samples.equivalents)
     error = _errors(observations, samples, prior.settings.observations.stations)
-    fate = np.where(observations.assimilate, Fate.ASSIMILATED, Fate.WITHHELD)
-    far = outliers(before, observations.value, error, settings.outlier_sigmas)
-    fate[observations.assimilate & far] = Fate.OUTLIER
+    wanted = observations.assimilate
+    misfit = (observations.value - before.mean(axis=1)) / np.maximum(samples.sensitivity, 0.1)
+    lost = _is_lost(observations[wanted], misfit[wanted], settings.outlier_sigmas * error[wanted])
+    _settle_background(state.terms[0], misfit[wanted], lost)
+    if (wanted & ~observations.is_column).any():
+        prior.free_constant_bias(state, window.start)
+    far = outliers(
+        with_terms(samples.equivalents), observations.value, error, settings.outlier_sigmas
+    )
+    fate = np.select([~wanted, far], [Fate.WITHHELD, Fate.OUTLIER], Fate.ASSIMILATED)
     used = fate == Fate.ASSIMILATED
-    _settle_background(state.terms[0], (observations.value - before.mean(axis=1))[used])
 
     points = cartesian(observations.lon, observations.lat)
     increments = assimilate(
@@ -78,10 +87,16 @@ def run_window(
         Localisation(settings.half_width_km * 1e3, settings.vertical_half_width_km * 1e3),
         (sensitivity[used], state.terms),
     )
+    # An observation tells of the sources upwind of it, so their taper is centred there.
+    furthest = _FURTHEST_UPWIND * increments.localisation.horizontal
+    origins = upwind(points, samples.wind, settings.upwind_hours * 3600, furthest)
+    at_origins = replace(increments, places=Places(origins[used], observations.height[used]))
     blocks = state.blocks()
     for name, places in prior.places.items():
         values = blocks[name].reshape(-1, len(places.points), settings.members, copy=False)
-        update(values, places, increments, settings.relaxation)
+        update(
+            values, places, at_origins if name == "log_factors" else increments, settings.relaxation
+        )
     # Departures from the observed values are small enough for the state's own precision.
     residuals = (samples.equivalents - observations.value[:, None]).astype(np.float32)
     update(residuals[None], Places(points, observations.height), increments, settings.relaxation)
@@ -99,16 +114,21 @@ def _errors(observations: Observations, samples: Samples, settings: StationSetti
     return np.sqrt(observations.error**2 + np.where(observations.is_column, 0.0, model))
 
 
-def _settle_background(background: Floats, innovations: Floats) -> None:
-    """Narrow a very uncertain background, in place, with the median of the innovations.
+def _is_lost(observations: Observations, misfit: Floats, tolerance: Floats) -> bool:
+    """Say whether most places are too far off to pass the gate: no single source does that."""
+    places = np.unique(np.column_stack([observations.lon, observations.lat]), axis=0)
+    return len(places) >= _MANY_PLACES and bool(abs(np.median(misfit / tolerance)) > 1)
+
+
+def _settle_background(background: Floats, misfit: Floats, lost: bool) -> None:
+    """Move a very uncertain, or ``lost``, background onto the median misfit, in place.
 
     After a cold start or a long gap its error dwarfs all others, and the filter would pass part of
-    it on to the emissions through chance correlations.
+    it on to the emissions through chance correlations, or else gate every observation for good.
     """
     mean, spread = background.mean(), background.std(ddof=1)
-    if innovations.size and spread > _ROUGH_BACKGROUND:
-        kept = _ROUGH_BACKGROUND / spread
-        background[:] = mean + (1 - kept**2) * np.median(innovations) + kept * (background - mean)
+    if misfit.size and spread > 0 and (lost or spread > 1.2 * _ROUGH_BACKGROUND):
+        background[:] = mean + np.median(misfit) + (background - mean) * _ROUGH_BACKGROUND / spread
 
 
 def _moments(ensemble: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from fluxwatch.adapters.tropomi.names import identify
 from fluxwatch.adapters.weather import weather_times
 from fluxwatch.config import Settings
 from fluxwatch.core.arrays import Times
+from fluxwatch.core.observations import Reading
 from fluxwatch.core.windows import Window
-from fluxwatch.errors import InputError
+from fluxwatch.errors import FluxwatchError, InputError
 from fluxwatch.jobs.files import matching
 from fluxwatch.products.folders import sha256
 from fluxwatch.products.record import InputUse, Role
@@ -36,14 +37,24 @@ class InputFile:
             self.span[0] <= window.end and self.span[1] >= window.start
         )
 
-    def use(self) -> InputUse:
-        """Start its entry in a day's record."""
+    def failed(self, error: FluxwatchError) -> "InputFile":
+        """Mark it as unreadable."""
+        why = f"{error.cause}. {error.advice}." if isinstance(error, InputError) else str(error)
+        return replace(self, problem=why.replace(f"{self.path.parent}/", ""))
+
+    def use(self, reading: Reading | None = None) -> InputUse:
+        """Make its entry in a day's record."""
         status = self.path.stat()
         checksum = _checksum(self.path, status.st_size, status.st_mtime_ns)
         entry = InputUse(role=self.role, name=self.path.name, sha256=checksum)
         if self.problem:
             entry.fate, entry.detail = "unreadable", self.problem
+        if reading is not None:
+            entry.kept, entry.rejected = len(reading.kept), dict(sorted(reading.rejected.items()))
         return entry
+
+
+Catalogue = dict[Role, list[InputFile]]
 
 
 @lru_cache(maxsize=1024)
@@ -56,7 +67,7 @@ def _orbit_times(path: Path) -> Times:
     return np.array([name.start, name.end])
 
 
-def catalogue(settings: Settings, ledger: Ledger) -> dict[Role, list[InputFile]]:
+def catalogue(settings: Settings, ledger: Ledger) -> Catalogue:
     """List the files by role. The ledger remembers their times, so each is opened only once."""
     gas, observations = settings.species.ch4, settings.observations
     boundary = matching(gas.boundary, required_by="species.ch4.boundary")
@@ -86,6 +97,6 @@ def _dated(
             first, last = map(np.datetime64, json.loads(known[key]))
             files.append(InputFile(role, path, (first, last)))
         except InputError as error:
-            files.append(InputFile(role, path, problem=f"{error.cause}. {error.advice}."))
+            files.append(InputFile(role, path).failed(error))
     ledger.remember_files(role, new)
     return files

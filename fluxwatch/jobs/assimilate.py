@@ -1,5 +1,6 @@
 """The third stage: forecast and analyse each window of a day, then save the checkpoint."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -64,10 +65,17 @@ def _with_fates(record: DayRecord, fit: Fit) -> DayRecord:
     record = record.model_copy(deep=True)
     for fate in Fate:
         record.count(fate.name.lower(), int(np.count_nonzero(fit.fate == fate)))
+    if far := fit.observations[fit.fate == Fate.OUTLIER]:
+        sites = ", ".join(np.unique(far.site)[:10])
+        text = f"{len(far)} observations were too far from the forecast to be used, at {sites}."
+        record.note("outliers", f"{text} A sudden large release would look like this.")
     if Fate.ASSIMILATED not in fit.fate:
-        # Most orbits miss the domain, which is no rejection of data.
-        refused = (set(entry.rejected) - {"outside_domain"} for entry in record.inputs)
-        if record.observations or any(refused):
-            record.note("all_rejected", "Every observation of this day was rejected or withheld.")
+        reasons = Counter(record.observations)
+        for orbit in (entry for entry in record.inputs if entry.role == "satellite"):
+            # Most pixels miss the domain, which is no rejection of data.
+            reasons.update({why: n for why, n in orbit.rejected.items() if why != "outside_domain"})
+        if reasons:
+            counts = ", ".join(f"{number} {why}" for why, number in reasons.most_common())
+            record.note("all_rejected", f"Every observation of this day was left out: {counts}.")
         record.note("no_observations", "No observation was assimilated on this day.")
     return record

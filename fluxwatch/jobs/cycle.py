@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any
 
 import structlog
 
 from fluxwatch.config import Settings
-from fluxwatch.errors import FluxwatchError, SettingsError
+from fluxwatch.core.windows import Window
+from fluxwatch.errors import FluxwatchError
 from fluxwatch.inversion.ensemble import State
-from fluxwatch.jobs.acquire import catalogue
+from fluxwatch.jobs.acquire import Catalogue, catalogue
 from fluxwatch.jobs.assimilate import STATE, assimilate, save
+from fluxwatch.jobs.continuity import describe, require_fit
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.prepare import prepare
 from fluxwatch.jobs.publish import publish_due
-from fluxwatch.state.checkpoints import Checkpoint, Checkpoints
+from fluxwatch.state.checkpoints import Checkpoints
 from fluxwatch.state.ledger import Ledger, Product, open_ledger
 from fluxwatch.state.lock import only_writer
 from fluxwatch.state.snapshot import read_state
@@ -25,72 +26,85 @@ log = structlog.get_logger()
 #: Is told how many of the due days are done, and how many there are.
 Progress = Callable[[int, int], None]
 
-# The settings that give a saved state its meaning. All others may change between days.
-_BINDING = (
-    "start",
-    "domain.bbox",
-    "domain.cell_degrees",
-    "domain.lambert",
-    "domain.layers",
-    "domain.top_hpa",
-    "filter.members",
-    "filter.origin_hour",
-    "filter.lag_days",
-    "species.ch4.background_ppb",
-)
-
 
 @dataclass
 class Outcome:
     """What a run did."""
 
-    last_complete: date | None
+    last_complete: date | None = None
     days_run: list[date] = field(default_factory=list)
     published: list[Product] = field(default_factory=list)
 
 
 def run_cycle(
-    settings: Settings, until: date, progress: Progress = lambda done, due: None
+    settings: Settings,
+    until: date,
+    progress: Progress = lambda done, due: None,
+    *,
+    wait_from: date = date.max,
+    outcome: Outcome | None = None,
 ) -> Outcome:
-    """Run and publish every day that is not yet done, up to ``until`` or the settings' end."""
-    domain, folder = Domain(settings), settings.output.state
-    described = {"all": settings.as_json(), "groups": sorted(set(domain.group_of_sector.values()))}
+    """Run and publish every day that is not yet done, up to ``until`` or the settings' end.
+
+    Days from ``wait_from`` on wait for their orbits. An ``outcome`` that is passed in shows how far
+    the run came even if it fails.
+    """
+    domain, folder, outcome = Domain(settings), settings.output.state, outcome or Outcome()
     with only_writer(folder), open_ledger(folder) as ledger:
         checkpoints, done = Checkpoints(folder), ledger.checkpoints()
-        outcome = Outcome(max(done, default=None))
-        first = outcome.last_complete + timedelta(1) if outcome.last_complete else settings.start
-        due = [
-            first + timedelta(n)
-            for n in range((min(until, settings.end or until) - first).days + 1)
-        ]
-        state: State | None = None
-        if outcome.last_complete:
-            newest = checkpoints.open(outcome.last_complete, done[outcome.last_complete])
-            _require_fit(newest, described)
-            state = read_state(newest.file(STATE)) if due else None
+        last = outcome.last_complete = max(done, default=None)
+        first = last + timedelta(1) if last else settings.start
+        checkpoints.require_none_after(first)
+        newest = checkpoints.open(last, done[last]) if last else None
+        files = catalogue(settings, ledger)
+        setup = describe(domain, files, newest)
+        changes = require_fit(newest, setup) if newest else []
+        _warn_of_late_orbits(domain, files, ledger)
 
-        failure = _publish(domain, ledger, checkpoints, outcome)
-        files = catalogue(settings, ledger) if due else {}
-        told: set[str] = set()
-        for day in due:
-            progress(len(outcome.days_run), len(due))
+        due = _due(domain, files, first, min(until, settings.end or until), wait_from)
+        state: State | None = read_state(newest.file(STATE)) if newest and due else None
+        failure, told = _publish(domain, ledger, checkpoints, outcome), set()
+        for number, day in enumerate(due):
+            progress(number, len(due))
             inputs = prepare(domain, day, files)
+            inputs.record.notes += changes if day == first else []
             state, fit = assimilate(domain, inputs, state)
-            with checkpoints.writing(day, described) as staging:
+            with checkpoints.writing(day, setup) as staging:
                 record = save(staging, domain, inputs, state, fit)
             uses = ((one.role, one.name, one.sha256, one.fate) for one in record.inputs)
             ledger.complete(day, checkpoints.checksum(day), uses)
             outcome.last_complete = day
             outcome.days_run.append(day)
-            for note in record.notes:
-                if note.text not in told:
-                    log.warning(note.text, day=str(day))
-                    told.add(note.text)
+            for text in (note.text for note in record.notes if note.text not in told):
+                log.warning(text, day=str(day))
+                told.add(text)
             failure = _publish(domain, ledger, checkpoints, outcome)
         progress(len(due), len(due))
     if failure:
         raise failure
     return outcome
+
+
+def _due(domain: Domain, files: Catalogue, first: date, last: date, wait_from: date) -> list[date]:
+    """List the days to run. Orbits come days late, and a day that has run cannot take them in."""
+    days = [first + timedelta(number) for number in range((last - first).days + 1)]
+    if domain.settings.observations.tropomi_ch4.files:
+        ends = [orbit.span[1] for orbit in files["satellite"] if orbit.span]
+        for day in days:
+            if day >= wait_from and not any(end >= domain.day(day).end for end in ends):
+                text = "Waiting for an orbit from after this day; --until runs it without."
+                log.warning(text, day=str(day))
+                return days[: days.index(day)]
+    return days
+
+
+def _warn_of_late_orbits(domain: Domain, files: Catalogue, ledger: Ledger) -> None:
+    known, done = ledger.input_names("satellite"), list(ledger.checkpoints())
+    if done:
+        past = Window(domain.day(done[0]).start, domain.day(done[-1]).end)
+        for orbit in files["satellite"]:
+            if orbit.span and orbit.touches(past) and orbit.path.name not in known:
+                log.warning(f"{orbit.path.name} came after its day had run, and was not used.")
 
 
 def _publish(
@@ -101,32 +115,9 @@ def _publish(
         outcome.published += publish_due(domain, ledger, checkpoints)
     except (FluxwatchError, OSError, RuntimeError) as error:
         return FluxwatchError(
-            f"The days ran, but publishing failed: {error}. Mend that and run again."
+            f"The days ran, but publishing failed. Mend this and run again: {error}"
         )
     # Each day that is not final still needs its own, and the newest two carry the run on.
-    unfinished = [
-        day for day, product in ledger.newest_products().items() if product.status != "final"
-    ]
+    unfinished = [day for day, one in ledger.newest_products().items() if one.status != "final"]
     checkpoints.keep_only([*unfinished, *list(ledger.checkpoints())[-2:]])
     return None
-
-
-def _require_fit(checkpoint: Checkpoint, described: dict[str, Any]) -> None:
-    """Refuse to carry a saved ensemble on under settings that would change its meaning."""
-
-    def binding(description: dict[str, Any]) -> dict[str, object]:
-        values: dict[str, object] = {"species.ch4.sectors (the groups)": description["groups"]}
-        for key in _BINDING:
-            value = description["all"]
-            for part in key.split("."):
-                value = value[part]
-            values[key] = value
-        return values
-
-    saved = binding(checkpoint.seal["settings"])
-    for key, value in binding(described).items():
-        if value != saved[key]:
-            raise SettingsError(
-                f"{key} is now {value}, but the checkpoint {checkpoint.folder} was made with "
-                f"{saved[key]}. Set it back, or start a new run with other folders under [output]."
-            )

@@ -3,28 +3,23 @@
 from datetime import date
 from functools import cached_property, lru_cache
 
-import numpy as np
-
 from fluxwatch.adapters.geojson import read_regions
 from fluxwatch.adapters.inventory import Inventory, Selection
 from fluxwatch.config import DomainSettings, Settings
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid, lambert_projection
 from fluxwatch.core.regions import region_shares
-from fluxwatch.core.regrid import coverage, regrid
 from fluxwatch.core.sources import UNLISTED, Sources, default_group
 from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.inversion.ensemble import Prior
 from fluxwatch.jobs.files import matching
+from fluxwatch.jobs.prepare_sources import WHOLE, prepare_sources
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
 from fluxwatch.products.totals import DOMAIN
 from fluxwatch.transport.mesh import Mesh
-
-_WHOLE = 0.995  # a share this large counts as all
 
 
 def make_grid(settings: DomainSettings) -> Grid:
@@ -70,7 +65,7 @@ class Domain:
             for name, share, part in zip(polygons, shares, inside, strict=True):
                 if part > 0:
                     areas[name] = share * self.grid.area
-                if 0 < part < _WHOLE:
+                if 0 < part < WHOLE:
                     text = f"Only {part:.0%} of {name} is in the domain and in its totals."
                     notes.append(Note(code="partial_region", text=text))
             if outside := [name for name in polygons if name not in areas]:
@@ -106,31 +101,5 @@ class Domain:
         return Prior(self.settings, self.mesh, len(set(self.group_of_sector.values())) + 1)
 
     def _sources(self, selection: Selection) -> tuple[Sources, list[Note]]:
-        grid, sectors = self.grid, self.inventory.sectors
-        scaled, fixed, reached = np.zeros((3, len(sectors) + 1, *grid.shape))
-        for name, flux in self.inventory.read(selection):
-            # Split before regridding, or a sink would hide the source in the next cell.
-            at = sectors.index(name)
-            scaled[at] += regrid(Field(flux.grid, np.maximum(flux.values, 0)), grid)
-            fixed[at] += regrid(Field(flux.grid, np.minimum(flux.values, 0)), grid)
-            reached[at] = coverage(flux.grid, grid)
-        mean_flux = np.average(scaled.sum(axis=0), weights=grid.area)
-        if mean_flux == 0:
-            cause = "the inventory has no source inside the domain"
-            raise InputError(selection.paths[0], cause, "Compare its extent with the domain's")
-        scaled[-1] = self.settings.species.ch4.floor * mean_flux
-
-        notes = [Note(code="inventory", text=text) for text in selection.notes]
-        shares = np.einsum("syx,yx->s", reached[:-1], grid.area) / grid.area.sum()
-        if (shares < _WHOLE).any():
-            parts = (
-                f"{s} {share:.0%}"
-                for s, share in zip(sectors, shares, strict=True)
-                if share < _WHOLE
-            )
-            extent = f"{shares[0]:.0%}" if np.ptp(shares) < 1 - _WHOLE else ", ".join(parts)
-            text = f"The inventory covers only part of the domain ({extent}); elsewhere it is zero."
-            notes.append(Note(code="partial_inventory", text=text))
-        groups = (*self.group_of_sector.values(), UNLISTED)
-        maps = (values.astype(np.float32) for values in (scaled, fixed, reached.max(axis=0)))
-        return Sources((*sectors, UNLISTED), groups, *maps), notes
+        floor = self.settings.species.ch4.floor
+        return prepare_sources(self.inventory, selection, self.grid, self.group_of_sector, floor)

@@ -1,15 +1,16 @@
 """Finding the files that a setting names."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fluxwatch.errors import SettingsError
 
-_UNFINISHED = ".part", ".partial", ".tmp", ".crdownload"
+_NOT_DATA = re.compile(r"(?i)readme|licen[cs]e|\.(md|pdf|html|idx|part|partial|tmp|crdownload)$")
 
 
 def matching(patterns: Iterable[Path], required_by: str | None = None) -> list[Path]:
-    """Expand files, folders and globs, leaving out hidden files and unfinished downloads.
+    """Expand files, folders and globs, leaving out hidden files, notes and unfinished downloads.
 
     If the setting ``required_by`` is given, each pattern must match something.
     """
@@ -31,5 +32,5 @@ def _expand(pattern: Path) -> Iterator[Path]:
     for match in [root] if root == pattern else root.glob(str(pattern.relative_to(root))):
         for path in match.rglob("*") if match.is_dir() else [match]:
             hidden = any(part.startswith(".") for part in path.relative_to(root).parts)
-            if path.is_file() and not hidden and path.suffix not in _UNFINISHED:
+            if path.is_file() and not hidden and not _NOT_DATA.search(path.name):
                 yield path

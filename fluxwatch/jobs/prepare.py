@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from datetime import date
 
 from fluxwatch.core.arrays import Floats
+from fluxwatch.core.averaging import super_observations
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.sources import Sources
 from fluxwatch.core.units import PPB
-from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.jobs.acquire import Catalogue, InputFile
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.prepare_inflow import prepare_inflow
-from fluxwatch.jobs.prepare_observations import prepare_observations
+from fluxwatch.jobs.prepare_orbits import prepare_pixels
+from fluxwatch.jobs.prepare_stations import prepare_samples
 from fluxwatch.jobs.prepare_weather import prepare_weather
-from fluxwatch.products.record import DayRecord, Role
+from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.inflow import Inflow
 
@@ -30,10 +32,10 @@ class PreparedDay:
     record: DayRecord
 
 
-def prepare(domain: Domain, day: date, files: dict[Role, list[InputFile]]) -> PreparedDay:
+def prepare(domain: Domain, day: date, files: Catalogue) -> PreparedDay:
     """Read a day's inputs. Nothing is written, so a failure here changes no state."""
     settings, mesh, hours, record = domain.settings, domain.mesh, domain.day(day), DayRecord()
-    weather = prepare_weather(files["weather"], hours, mesh, settings.weather.max_gap_hours, record)
+    weather = prepare_weather(files["weather"], hours, mesh, settings.weather, record)
 
     selection = domain.inventory.select(day)
     sources, notes = domain.sources(selection)
@@ -44,12 +46,13 @@ def prepare(domain: Domain, day: date, files: dict[Role, list[InputFile]]) -> Pr
     inflow, first_field = prepare_inflow(
         files["boundary"], hours, mesh, weather[0], reference, record
     )
-    observations = prepare_observations(
-        files["satellite"], files["stations"], hours, domain.grid, settings, record
-    )
-    for role, key in ("satellite", "tropomi_ch4"), ("stations", "stations"):
-        if getattr(settings.observations, key).files and not files[role]:  # type: ignore[index]
-            record.note("no_files", f"No file matches observations.{key}.files.")
+    satellite = settings.observations.tropomi_ch4
+    pixels = prepare_pixels(files["satellite"], hours, mesh.grid, satellite, record)
+    samples = prepare_samples(files["stations"], hours, mesh.grid, settings, record)
+    errors, observations = (satellite.error_correlation, satellite.model_error_ppb * PPB), []
+    for window in hours.split(settings.filter.window_hours):
+        columns = super_observations(pixels[window.contains(pixels.time)], mesh.grid, *errors)
+        observations.append(Observations.join([samples[window.contains(samples.time)], columns]))
     for entry in record.inputs:
         if entry.fate == "unreadable":
             record.note("unreadable_file", f"{entry.name} was left out: {entry.detail}")

@@ -6,10 +6,12 @@ from itertools import groupby
 import numpy as np
 
 from fluxwatch.adapters.weather import WeatherArchive
+from fluxwatch.config import WeatherSettings
 from fluxwatch.core.arrays import Bools, Times
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import FluxwatchError
 from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.jobs.files import matching
 from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.air import DAY_DEPTH, NIGHT_DEPTH, Air
 from fluxwatch.transport.mesh import Mesh
@@ -22,15 +24,11 @@ _MIXING_NOTES = {
 }
 
 
-class MissingWeatherError(FluxwatchError):
-    """A day cannot run until more weather arrives."""
-
-
 def prepare_weather(
-    files: list[InputFile], day: Window, mesh: Mesh, max_gap_hours: float, record: DayRecord
+    files: list[InputFile], day: Window, mesh: Mesh, settings: WeatherSettings, record: DayRecord
 ) -> list[Air]:
     """Return the air at each hour of the day, at its end, and at the weather's times between."""
-    gap = np.timedelta64(round(max_gap_hours * 3600), "s")
+    gap = np.timedelta64(round(settings.max_gap_hours * 3600), "s")
     hours = np.arange(day.start, day.end + HOUR, HOUR)
     nearby = [
         one for one in files if one.span and one.touches(Window(day.start - gap, day.end + gap))
@@ -39,7 +37,7 @@ def prepare_weather(
         known = archive.times
         missing = hours[~_bridged(hours, known, gap)]
         if missing.size:
-            raise MissingWeatherError(_explain(missing, archive, files))
+            raise FluxwatchError(_explain(missing, archive, files, settings))
 
         @lru_cache(maxsize=2)
         def air(index: int) -> Air:
@@ -71,7 +69,9 @@ def _bridged(hours: Times, known: Times, gap: np.timedelta64) -> Bools:
     return np.asarray(padded[after] - padded[before] <= gap)
 
 
-def _explain(missing: Times, archive: WeatherArchive, files: list[InputFile]) -> str:
+def _explain(
+    missing: Times, archive: WeatherArchive, files: list[InputFile], settings: WeatherSettings
+) -> str:
     spans = []
     for _, run in groupby(enumerate(missing), lambda pair: pair[1] - pair[0] * HOUR):
         stamps = [str(np.datetime_as_string(time, "m")).replace("T", " ") for _, time in run]
@@ -81,4 +81,5 @@ def _explain(missing: Times, archive: WeatherArchive, files: list[InputFile]) ->
         f"The weather is missing for {', '.join(spans)} UTC; the first hour lacks {lacking}. "
         "Add files that hold them to weather.files, and run again."
     ]
+    lines += [f"No file matches {where}." for where in settings.files if not matching([where])]
     return "\n".join(lines + [f"{one.path}: {one.problem}" for one in files if one.problem])

@@ -11,7 +11,7 @@ from fluxwatch.core.units import CH4
 from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, RECORD, SOURCES, STATE
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.products.emissions import emission_maps, members_dataset, read_sources
-from fluxwatch.products.estimate import Estimate
+from fluxwatch.products.estimate import FEWEST_MEMBERS, Estimate
 from fluxwatch.products.folders import point, staged
 from fluxwatch.products.manifest import read_facts, write_manifest
 from fluxwatch.products.picture import draw_picture
@@ -34,9 +34,10 @@ def publish_due(domain: Domain, ledger: Ledger, checkpoints: Checkpoints) -> lis
     for day in done:
         last = min(day + lag, max(done))
         status: Status = "final" if last == day + lag else "provisional"
-        if day in newest and newest[day].status in (status, "final"):
+        known = newest.get(day)
+        if known and not _is_owed(root, known, status):
             continue
-        for version in count(newest[day].version + 1 if day in newest else 1):
+        for version in count(known.version + 1 if known else 1):
             product, folder = (
                 Product(day, version, status, done[last]),
                 product_folder(root, day, version),
@@ -56,6 +57,12 @@ def publish_due(domain: Domain, ledger: Ledger, checkpoints: Checkpoints) -> lis
     return made
 
 
+def _is_owed(root: Path, known: Product, status: Status) -> bool:
+    """Say whether a day has become final, or was deleted while its checkpoint still lasts."""
+    deleted = not product_folder(root, known.day, known.version).exists()
+    return known.status != "final" and (status == "final" or deleted)
+
+
 def _write(
     folder: Path, domain: Domain, product: Product, own: Checkpoint, basis: Checkpoint, age: int
 ) -> None:
@@ -70,6 +77,10 @@ def _write(
             f"{rows[0].error_reduction:.0%} of the total's uncertainty."
         )
         record.note("mostly_inventory", text)
+
+    if (members := estimate.factors.shape[-1]) < FEWEST_MEMBERS:
+        text = f"{members} members are too few for a 90 % interval, which needs {FEWEST_MEMBERS}."
+        record.note("few_members", f"{text} The intervals given are too narrow.")
 
     maps = emission_maps(frame, estimate)
     about = {
@@ -90,6 +101,6 @@ def _write(
         "observed_until": str(day + timedelta(age)),
         "totals": {CH4.name: asdict(rows[0])},
         **record.model_dump(),
-        "settings": own.seal["settings"]["all"],
+        "settings": own.setup["settings"],
     }
     write_manifest(folder, frame, day, product.version, facts)

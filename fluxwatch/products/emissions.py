@@ -5,23 +5,24 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from fluxwatch.core.sources import Sources
+from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.core.units import CH4
 from fluxwatch.products.cf import FLUX_UNIT, Frame
-from fluxwatch.products.estimate import Estimate, error_reduction, interval_90
+from fluxwatch.products.estimate import Estimate, error_reduction, physical_interval
 
 _EMISSION = f"tendency_of_atmosphere_mass_content_of_{CH4.long_name}_due_to_emission"
 _RECIPE = (
     "A member's flux in a sector is ch4_scaled times ch4_factor of the sector's group, plus "
-    "ch4_fixed. Sum each member over cells, sectors and days before taking an interval."
+    "ch4_fixed. Its total adds ch4_floor times ch4_unlisted, a signed term for sources that the "
+    "inventory lacks. Sum each member over cells, sectors and days before taking an interval."
 )
 
 
 def emission_maps(frame: Frame, estimate: Estimate) -> xr.Dataset:
     """Reduce the members to the maps of ``emissions.nc``."""
-    sources, data = estimate.sources, _by_sector(frame, estimate.sources)
+    sources, data = estimate.sources, _by_sector(frame, estimate.sources, estimate.sources.sectors)
     posterior = sources.flux(estimate.factors)
-    lower, upper = interval_90(posterior)
+    lower, upper = physical_interval(posterior, sources.fixed.sum(axis=0))
     mean_factors = estimate.factors.mean(axis=-1, dtype=np.float64)[sources.group_index]
     by_sector = sources.scaled * mean_factors + sources.fixed
     daily = {"cell_methods": "time: mean", "cell_measures": "area: cell_area"}
@@ -54,44 +55,44 @@ def emission_maps(frame: Frame, estimate: Estimate) -> xr.Dataset:
 
 def sources_dataset(frame: Frame, sources: Sources) -> xr.Dataset:
     """Describe the fluxes that the factors act on."""
-    data = _by_sector(frame, sources)
-    data.coords["sector_group"] = (
-        "sector",
-        list(sources.group_of_sector),
-        {"long_name": "its group"},
-    )
-    for name, values, meaning in (
-        ("scaled", sources.scaled, "CH4 sources that the factors multiply"),
-        ("fixed", sources.fixed, "CH4 sinks, which no factor touches"),
+    data, groups = _by_sector(frame, sources, sources.sectors[:-1]), sources.group_of_sector[:-1]
+    data.coords["sector_group"] = "sector", list(groups), {"long_name": "the sector's group"}
+    for name, axes, values, meaning in (
+        ("scaled", ("sector", "time"), sources.scaled[:-1], "CH4 sources that factors multiply"),
+        ("fixed", ("sector", "time"), sources.fixed[:-1], "CH4 sinks, which no factor touches"),
+        ("floor", ("time",), sources.scaled[-1], "scale of CH4 sources that the inventory lacks"),
     ):
-        data[f"ch4_{name}"] = frame.field(("sector", "time"), values, meaning, FLUX_UNIT)
+        data[f"ch4_{name}"] = frame.field(axes, values, meaning, FLUX_UNIT)
     return data
 
 
 def members_dataset(frame: Frame, estimate: Estimate) -> xr.Dataset:
     """Describe every member."""
-    data = sources_dataset(frame, estimate.sources)
+    data, groups = sources_dataset(frame, estimate.sources), list(estimate.sources.groups[:-1])
     numbers = np.arange(estimate.factors.shape[-1], dtype=np.int32)
     data.coords["member"] = "member", numbers, {"standard_name": "realization", "units": "1"}
-    data.coords["group_name"] = (
-        "group",
-        list(estimate.sources.groups),
-        {"long_name": "source group"},
-    )
-    for name, factors, meaning in (
-        ("factor", estimate.factors, "factor on the sources"),
-        ("prior_factor", estimate.prior_factors, "factor had nothing been observed"),
+    data.coords["group_name"] = "group", groups, {"long_name": "source group"}
+    for prefix, factors, case in (
+        ("ch4", estimate.factors, ""),
+        ("ch4_prior", estimate.prior_factors, ", had nothing been observed"),
     ):
         values = np.moveaxis(factors, -1, 0)
-        data[f"ch4_{name}"] = frame.field(
-            ("member", "group", "time"), values, meaning, "1", comment=_RECIPE
+        data[f"{prefix}_factor"] = frame.field(
+            ("member", "group", "time"),
+            values[:, :-1],
+            f"factor on the sources{case}",
+            "1",
+            comment=_RECIPE,
+        )
+        data[f"{prefix}_unlisted"] = frame.field(
+            ("member", "time"), values[:, -1], f"unlisted sources, in floors{case}", "1"
         )
     return data
 
 
-def _by_sector(frame: Frame, sources: Sources) -> xr.Dataset:
+def _by_sector(frame: Frame, sources: Sources, names: tuple[str, ...]) -> xr.Dataset:
     data = frame.maps()
-    data.coords["sector_name"] = "sector", list(sources.sectors), {"long_name": "source sector"}
+    data.coords["sector_name"] = "sector", list(names), {"long_name": "source sector"}
     meaning = "share of the cell that the inventory reaches"
     data["ch4_inventory_coverage"] = frame.field((), sources.coverage, meaning, "1")
     return data
@@ -101,17 +102,22 @@ def read_sources(path: Path) -> Sources:
     """Read what ``sources_dataset`` or ``members_dataset`` described."""
     with xr.open_dataset(path, decode_times=False) as file:
         data = file.isel(time=0)
-        names, groups = (
-            tuple(map(str, data[key].values)) for key in ("sector_name", "sector_group")
+        floor = data["ch4_floor"].values[None]
+        return Sources(
+            sectors=(*map(str, data["sector_name"].values), UNLISTED),
+            group_of_sector=(*map(str, data["sector_group"].values), UNLISTED),
+            scaled=np.concatenate([data["ch4_scaled"].values, floor]),
+            fixed=np.concatenate([data["ch4_fixed"].values, np.zeros_like(floor)]),
+            coverage=data["ch4_inventory_coverage"].values,
         )
-        maps = (data[f"ch4_{key}"].values for key in ("scaled", "fixed", "inventory_coverage"))
-        return Sources(names, groups, *maps)
 
 
 def read_members(path: Path) -> Estimate:
     """Read a published ``members.nc``."""
     with xr.open_dataset(path, decode_times=False) as file:
         data = file.isel(time=0).transpose(..., "member")
-        return Estimate(
-            read_sources(path), data["ch4_factor"].values, data["ch4_prior_factor"].values
+        factors = (
+            np.concatenate([data[f"{name}_factor"].values, data[f"{name}_unlisted"].values[None]])
+            for name in ("ch4", "ch4_prior")
         )
+        return Estimate(read_sources(path), *factors)

@@ -8,6 +8,8 @@ from scipy import sparse
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.sources import Sources
 
+FEWEST_MEMBERS = 19  # with fewer, even their whole range holds less than 90 %
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -49,6 +51,11 @@ def interval_90(members: Floats) -> Floats:
     ones would hold 86 % for fifty members.
     """
     return np.asarray(np.quantile(members, [0.05, 0.95], axis=-1, method="weibull"))
+
+
+def physical_interval(members: Floats, sinks: Floats) -> Floats:
+    """Return ``interval_90``, but not below ``sinks``: no source is negative in truth."""
+    return np.maximum(interval_90(members), sinks)
 
 
 def error_reduction(posterior: Floats, yardstick: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """``totals.csv``: emissions by region and sector."""
 
 import csv
+from bisect import bisect
 from dataclasses import asdict, dataclass, fields
 from datetime import date
 from pathlib import Path
@@ -9,9 +10,10 @@ import numpy as np
 
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.units import CH4, TG_PER_YEAR
-from fluxwatch.products.estimate import Estimate, error_reduction, interval_90, member_totals
+from fluxwatch.products.estimate import Estimate, error_reduction, member_totals, physical_interval
 
 DOMAIN, ALL_SECTORS = "domain", "all"
+_DECIDERS = "inventory", "both", "observations"
 # Errors down by 29 % halve the variance: beyond that, observations outweigh the inventory.
 _BOTH, _OBSERVATIONS = 0.15, 1 - 0.5**0.5
 
@@ -40,24 +42,27 @@ def totals(estimate: Estimate, areas: dict[str, Floats]) -> list[Total]:
         _with_sum(member_totals(sources, factors, stacked) / TG_PER_YEAR)
         for factors in (estimate.prior_factors, estimate.factors, estimate.yardstick)
     )
-    inventory = _with_sum(np.einsum("ryx,syx->rs", stacked, sources.inventory) / TG_PER_YEAR)
-    covered = (stacked * sources.coverage).sum(axis=(1, 2)) / stacked.sum(axis=(1, 2))
-    reduction = error_reduction(posterior, yardstick)
-    decided = np.array(["inventory", "both", "observations"])[
-        np.digitize(reduction, [_BOTH, _OBSERVATIONS])
-    ]
-    numbers = np.stack(
-        [
-            inventory,
-            *interval_90(prior),
-            posterior.mean(axis=-1),
-            *interval_90(posterior),
-            reduction,
-        ],
-        -1,
+    inventory, sinks = (
+        _with_sum(np.einsum("ryx,syx->rs", stacked, flux) / TG_PER_YEAR)
+        for flux in (sources.inventory, sources.fixed)
     )
+    covered = (stacked * sources.coverage).sum(axis=(1, 2)) / stacked.sum(axis=(1, 2))
+    before, after = physical_interval(prior, sinks), physical_interval(posterior, sinks)
+    reduction = error_reduction(posterior, yardstick)
     return [
-        Total(region, sector, *numbers[r, s].tolist(), str(decided[r, s]), float(covered[r]))  # type: ignore[call-arg]
+        Total(
+            region=region,
+            sector=sector,
+            prior=inventory[r, s],
+            prior_lower=before[0, r, s],
+            prior_upper=before[1, r, s],
+            posterior=posterior[r, s].mean(),
+            posterior_lower=after[0, r, s],
+            posterior_upper=after[1, r, s],
+            error_reduction=reduction[r, s],
+            decided_by=_DECIDERS[bisect((_BOTH, _OBSERVATIONS), reduction[r, s])],
+            inventory_coverage=covered[r],
+        )
         for r, region in enumerate(areas)
         for s, sector in enumerate((ALL_SECTORS, *sources.sectors))
     ]

@@ -14,6 +14,7 @@ from fluxwatch.products.folders import sha256, staged
 
 FORMAT_VERSION = 1
 _SEAL = "checkpoint.json"
+_DAYS = "????-??-??"
 _RESTORE = "Restore the state folder from a backup, or move it away to start again"
 
 
@@ -23,6 +24,11 @@ class Checkpoint:
 
     folder: Path
     seal: dict[str, Any]
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        """The settings and kinds of input that it was made with."""
+        return dict(self.seal["setup"])
 
     def file(self, name: str) -> Path:
         """Return one of its files, having checked that it is as it was written."""
@@ -39,14 +45,14 @@ class Checkpoints:
         self._root = state_folder / "checkpoints"
 
     @contextmanager
-    def writing(self, day: date, settings: dict[str, Any]) -> Iterator[Path]:
+    def writing(self, day: date, setup: dict[str, Any]) -> Iterator[Path]:
         """Yield a folder to fill. It replaces one that a kill kept from reaching the ledger."""
         final = self._root / str(day)
         shutil.rmtree(final, ignore_errors=True)
         with staged(final) as folder:
             yield folder
             checksums = {path.name: sha256(path) for path in sorted(folder.iterdir())}
-            seal = {"format_version": FORMAT_VERSION, "settings": settings, "sha256": checksums}
+            seal = {"format_version": FORMAT_VERSION, "setup": setup, "sha256": checksums}
             (folder / _SEAL).write_text(json.dumps(seal, indent=1))
 
     def checksum(self, day: date) -> str:
@@ -63,9 +69,16 @@ class Checkpoints:
             raise FluxwatchError(f"{path} was written by a newer Fluxwatch. Upgrade this one.")
         return Checkpoint(path.parent, seal)
 
+    def require_none_after(self, day: date) -> None:
+        """Refuse to go on from ``day`` if the ledger has lost days, whose work would be undone."""
+        newest = max((folder.name for folder in self._root.glob(_DAYS)), default="")
+        if newest > str(day):
+            cause = "the ledger does not know this checkpoint, so it was lost or is out of date"
+            raise InputError(self._root / newest, cause, _RESTORE)
+
     def keep_only(self, days: Collection[date]) -> None:
         """Remove the checkpoints of all other days."""
         names = set(map(str, days))
-        for folder in self._root.glob("????-??-??"):
+        for folder in self._root.glob(_DAYS):
             if folder.name not in names:
                 shutil.rmtree(folder)

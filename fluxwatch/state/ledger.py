@@ -70,6 +70,12 @@ class Ledger:
                 "INSERT INTO inputs VALUES (?, ?, ?, ?, ?)", ((str(day), *row) for row in inputs)
             )
 
+    def input_names(self, role: str) -> set[str]:
+        """Return the names of the files that any day has met in a role."""
+        return {
+            name for (name,) in self._db.execute("SELECT name FROM inputs WHERE role = ?", (role,))
+        }
+
     def newest_products(self) -> dict[date, Product]:
         """Return each day's newest version, oldest day first."""
         rows = self._db.execute(

@@ -54,7 +54,7 @@ def times(offsets, units="days since 2022-01-01", **attrs):
 
 def fields(*paths, day=DAY):
     inventory = Inventory(paths, CH4)
-    read = dict(inventory.read(inventory.select(day)))
+    read = {name: field for name, field, _ in inventory.read(inventory.select(day))}
     assert tuple(read) == inventory.sectors
     return read
 
@@ -391,7 +391,7 @@ class TestTime:
         for month in range(1, 13):
             first = date(year, month, 1)
             length = (first + timedelta(31)).replace(day=1) - first
-            [(_, field)] = inventory.read(inventory.select(first))
+            [(_, field, _)] = inventory.read(inventory.select(first))
             kilograms += kg_per_second(field) * length.total_seconds()
         assert kilograms == pytest.approx(1e3 * tonnes)
         assert summarise(path).details["total_tg_per_year"] == pytest.approx(kilograms / 1e9)

@@ -9,7 +9,7 @@ from fluxwatch.core.averaging import super_observations
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.regrid import overlaps
-from fluxwatch.core.selection import repeats, withheld, within_solar_hours
+from fluxwatch.core.selection import repeated_later, withheld, within_solar_hours
 from fluxwatch.core.units import PPB, UnitError, mole_fraction_scale
 from fluxwatch.core.windows import HOUR, Window
 from tests.made_up import NOON, columns, points
@@ -109,8 +109,9 @@ def test_a_new_site_does_not_change_which_others_are_withheld():
     assert (withheld(sites[::3], 0.2, seed=0) == chosen[::3]).all()
 
 
-def test_a_sample_in_two_tables_is_a_repeat_but_a_second_inlet_is_not():
-    assert repeats(points(0, 0, height=[10, 10, 50])).tolist() == [False, True, False]
+def test_a_later_table_replaces_a_sample_but_a_flask_pair_or_a_second_inlet_stays():
+    first = points(0, 0, height=[10, 50, 50])
+    assert repeated_later([first, points(0, 0, value=1901)]).tolist() == [True, False, False, False]
 
 
 def test_units_are_read_in_their_usual_spellings_and_never_guessed():

@@ -6,7 +6,7 @@ from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid, lambert_projection
 from fluxwatch.core.interpolate import levels_on, surface_on
 from fluxwatch.core.regions import region_shares
-from fluxwatch.core.regrid import coverage, overlaps, regrid
+from fluxwatch.core.regrid import overlaps, regrid
 
 
 def lambert(lon, cells, step):
@@ -63,9 +63,10 @@ def test_the_seam_of_a_global_grid_leaves_no_trace(west, box):
     np.testing.assert_allclose(surface_on(field, target), expected, atol=3e-3)
 
 
-def test_coverage_says_where_the_source_stops():
-    covered = coverage(Grid.from_box(0, 0, 1.5, 3, 0.5), Grid.from_box(0, 0, 3, 3, 1))
-    np.testing.assert_allclose(covered, [[1, 0.5, 0]] * 3, atol=1e-12)
+def test_the_flux_is_zero_where_the_source_stops():
+    source = Grid.from_box(0, 0, 1.5, 3, 0.5)
+    flux = regrid(Field(source, np.ones(source.shape)), Grid.from_box(0, 0, 3, 3, 1))
+    np.testing.assert_allclose(flux, [[1, 0.5, 0]] * 3, atol=1e-12)
 
 
 def test_levels_below_the_ground_are_ignored():

@@ -1,6 +1,7 @@
 import shutil
 from dataclasses import replace
 
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -81,7 +82,7 @@ def test_every_row_of_a_station_table_is_accounted_for(configure, folder):
     (entry,) = (entry for entry in facts["inputs"] if entry["role"] == "stations")
     counts = facts["observations"]
     assert entry["rejected"] == {"no_value": 1}
-    assert entry["kept"] == sum(counts.values())
+    assert entry["kept"] + 1 == sum(counts.values())
     assert (counts["outside_domain"], counts["longer_than_a_window"], counts["outlier"]) == (
         1,
         1,
@@ -139,11 +140,11 @@ def test_missing_weather_stops_before_any_change_and_names_the_hours(configure, 
     ) == before
 
 
-def test_an_inventory_that_stops_short_is_reported(configure, folder):
-    west = Grid.from_box(55, 35, 66, 55, 0.5)
-    write_edgar(
-        folder / "west", sector="ENF", year=2024, grid=west, flux=np.full(west.shape, 1e-10)
-    )
+@pytest.mark.parametrize("east", [66, 80], ids=["by its edge", "by missing values"])
+def test_an_inventory_that_stops_short_is_reported(configure, folder, east):
+    grid = Grid.from_box(55, 35, east, 55, 0.5)
+    flux = np.where(grid.centres[0] < 66, 1e-10, np.nan)
+    write_edgar(folder / "west", sector="ENF", year=2024, grid=grid, flux=flux)
     product = run(configure({"species.ch4.inventory": "west"}), 1)
     assert "50%" in notes(product)["partial_inventory"]
     assert table(product).inventory_coverage.xs("all", level="sector")[
@@ -171,12 +172,77 @@ def test_settings_that_name_what_is_not_there_are_refused(configure, key, value,
         run(configure({key: value}), 1)
 
 
-@pytest.mark.parametrize("background", [1780, 2050])
-def test_a_constant_inflow_far_from_the_truth_is_corrected(configure, background):
-    product = run(
-        configure({"species.ch4.boundary": [], "species.ch4.background_ppb": background}), 2
+def test_however_wrong_a_constant_inflow_is_the_estimate_is_the_same(configure):
+    totals = []
+    for ppb in (1500, 1900, 2300):
+        changes = {"species.ch4.boundary": [], "species.ch4.background_ppb": ppb}
+        product = run(configure(changes, output=str(ppb)), 1)
+        assert "constant_inflow" in notes(product)
+        assert (dataset(product, "observations").fate == 2).mean() < 0.02
+        totals.append(table(product).posterior["domain", "all"])
+    assert np.ptp(totals) < 0.03 * totals[1]
+
+
+def test_a_jump_in_the_inflow_does_not_lock_the_observations_out(configure, folder):
+    with netCDF4.Dataset(next((folder / "inputs/boundary").glob("*20240602*")), "a") as file:
+        file["SpeciesBC_CH4"][:] -= 300e-9
+    shutil.rmtree(folder / "inputs/tropomi")
+    for later in sorted((folder / "inputs/boundary").iterdir())[2:]:
+        later.unlink()
+    assert (dataset(run(configure(), 8), "observations").fate == 2).mean() < 0.3
+
+
+def test_a_large_release_is_reported_and_not_taken_for_background(configure, folder):
+    site = "tower-01"
+    edit_stations(folder, lambda rows: rows.assign(value=rows.value + 800 * (rows.site == site)))
+    product = run(configure({"observations.stations.withhold": 0}), 1)
+    assert f"at {site}." in notes(product)["outliers"]
+
+
+def test_a_day_of_fill_values_in_a_longer_table_is_counted_and_marked(configure, folder):
+    second = folder / "inputs/stations/synthetic_towers_2024-06-02.csv"
+    fills = pd.read_csv(second).assign(value=-999)
+    second.unlink()
+    edit_stations(folder, lambda rows: pd.concat([rows, fills]))
+    settings = configure({"observations.tropomi_ch4.files": []})
+    assert "no_value" not in read_facts(run(settings, 1))["observations"]
+    assert f"{len(fills)} no_value" in notes(run(settings, 2))["all_rejected"]
+
+
+def test_times_without_a_zone_stop_a_run_only_if_all_tables_have_them(configure, folder):
+    edit_stations(folder, lambda rows: rows.assign(time=rows.time.str.rstrip("Z")))
+    assert "time_zone" in notes(run(configure(output="a"), 1))["unreadable_file"]
+    with pytest.raises(SettingsError, match="time_zone"):
+        run(configure({"observations.stations.files": "inputs/stations/*06-01.csv"}), 1)
+
+
+def test_a_damaged_newer_version_of_an_orbit_leaves_the_older_in_use(configure, folder):
+    orbit = first_orbit(folder)
+    orbit.with_name(orbit.name.replace("_020600_", "_020700_")).write_bytes(b"cut")
+    inputs = read_facts(run(configure(), 1))["inputs"]
+    assert [one["fate"] for one in inputs if one["role"] == "satellite"] == ["used", "unreadable"]
+
+
+def test_the_blended_product_cannot_follow_the_operational_one(configure, folder):
+    run(configure(), 1)
+    for orbit in list((folder / "inputs/tropomi").iterdir()):
+        orbit.rename(orbit.with_name(orbit.name.replace("OFFL", "BLND")))
+        with pytest.raises(SettingsError, match="blended"):
+            run(configure(), 2)
+
+
+def test_the_constant_bias_stays_zero_until_a_station_is_used(configure):
+    without, beside = (
+        dataset(
+            run(configure({"observations.stations.withhold": share}, f"s{share}"), 1),
+            "concentrations",
+        )
+        for share in (1, 0)
     )
-    seen = dataset(product, "observations")
-    assert "constant_inflow" in notes(product)
-    assert abs((seen.observed - seen.forecast).mean()) < 8
-    assert (seen.fate == 2).mean() < 0.02
+    assert without.ch4_constant_term.item() == 0 != beside.ch4_constant_term.item()
+
+
+def test_notes_beside_the_data_are_no_inputs(configure, folder):
+    for part in ("inventory", "tropomi", "stations"):
+        (folder / "inputs" / part / "README.txt").write_text("Where these came from")
+    assert "unreadable_file" not in notes(run(configure(), 1))

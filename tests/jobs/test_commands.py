@@ -69,6 +69,14 @@ def test_wrong_settings_exit_with_two_and_a_failure_with_one(folder):
     assert "Traceback" not in result.stderr
 
 
+def test_json_says_how_far_a_failed_run_came_and_that_usage_is_wrong(folder):
+    (folder / "inputs/weather/era5_levels_2024-06-03.nc").unlink()
+    facts = json.loads(command("run", "--json", cwd=folder).stdout)
+    assert (facts["last_complete"], facts["days_run"]) == ("2024-06-01", 1)
+    result = command("run", "--until", "2024-13-01", "--json")
+    assert (result.returncode, list(json.loads(result.stdout))) == (2, ["error"])
+
+
 def test_help_loads_nothing_scientific():
     check = "import sys, fluxwatch.cli.main; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

@@ -60,11 +60,14 @@ def test_the_table_the_map_and_the_members_agree(configure):
         )
         assert totals.loc["domain"].drop("all")[name].sum() == pytest.approx(whole[name], rel=1e-5)
     assert maps.ch4_posterior.min() >= 0
+    assert maps.ch4_posterior_lower.min() >= 0
+    assert members.ch4_factor.min() > 0
+    assert totals.posterior_lower.min() >= 0
 
     factor = members.ch4_factor.set_xindex("group_name").sel(group_name=members.sector_group)
-    summed = ((members.ch4_scaled * factor + members.ch4_fixed) * members.cell_area).sum(
-        ["sector", "time", "lat", "lon"]
-    )
+    flux = (members.ch4_scaled * factor + members.ch4_fixed).sum("sector")
+    flux = flux + members.ch4_floor * members.ch4_unlisted
+    summed = (flux * members.cell_area).sum(["time", "lat", "lon"])
     bounds = interval_90(summed.values / TG_PER_YEAR)
     assert bounds == pytest.approx([whole.posterior_lower, whole.posterior_upper], rel=1e-5)
 

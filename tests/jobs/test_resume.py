@@ -3,16 +3,18 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
+from structlog.testing import capture_logs
 
 from fluxwatch.errors import FluxwatchError, InputError, SettingsError
 from fluxwatch.jobs import cycle
 from fluxwatch.products.manifest import read_facts
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.lock import only_writer
-from tests.jobs.runs import checksums, command, run
+from tests.jobs.runs import checksums, command, notes, run
 
 
 def test_ten_days_on_two_threads_equal_five_plus_five_on_one(folder, tmp_path):
@@ -127,6 +129,40 @@ def test_a_state_that_is_not_finite_is_never_saved(configure, monkeypatch):
     with pytest.raises(FluxwatchError, match="no longer finite"):
         run(settings, 2)
     assert checksums(settings.output.state / "checkpoints") == before
+
+
+def test_a_lost_ledger_does_not_undo_the_checkpoints(configure):
+    settings = configure()
+    run(settings, 2)
+    (settings.output.state / "ledger.sqlite").write_bytes(b"")
+    with pytest.raises(InputError, match="ledger does not know"):
+        run(settings, 1)
+    assert (settings.output.state / "checkpoints/2024-06-02/state.nc").exists()
+
+
+def test_deleted_products_are_made_again_while_their_checkpoints_last(configure):
+    settings = configure()
+    run(settings, 1)
+    shutil.rmtree(settings.output.products)
+    assert (run(settings, 1) / "totals.csv").exists()
+
+
+def test_a_lost_sector_is_noted(configure, folder):
+    run(configure(), 1)
+    next((folder / "inputs/inventory").glob("*PRO_GAS*")).unlink()
+    assert "pro_gas" in notes(run(configure(), 2))["sectors_changed"]
+
+
+def test_a_recent_day_waits_for_its_orbits_and_a_late_one_is_reported(configure, folder):
+    settings, orbits = configure(), folder / "inputs/tropomi"
+    orbits.rename(folder / "elsewhere")
+    assert cycle.run_cycle(settings, settings.start, wait_from=settings.start).days_run == []
+    assert "no_orbit" in notes(run(settings, 1))
+    (folder / "elsewhere").rename(orbits)
+    with capture_logs() as logs:
+        outcome = cycle.run_cycle(settings, settings.start + timedelta(1), wait_from=settings.start)
+    assert len(outcome.days_run) == 1
+    assert sum("came after its day had run" in line["event"] for line in logs) == 1
 
 
 def test_a_second_writer_is_turned_away(configure):

@@ -19,7 +19,8 @@ def test_the_plume_matches_cmaqs_on_the_same_weather_and_emissions(samples, reco
     folder = samples / "gridded"
     inventory = Inventory([folder / "cmaq/prior-emissions.nc"], CH4)
     sectors = [
-        field for _, field in inventory.read(inventory.select(np.datetime64("2022-12-07").item()))
+        field
+        for _, field, _ in inventory.read(inventory.select(np.datetime64("2022-12-07").item()))
     ]
     mesh = Mesh(sectors[0].grid)
     gas = tracer(mesh, 1, sum(regrid(field, mesh.grid) for field in sectors)[..., None])

@@ -7,9 +7,9 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from fluxwatch.adapters.cf_grid import Variable, attribute, numbers
 from fluxwatch.adapters.inventory import calendar
 from fluxwatch.adapters.inventory.names import split_at_date
+from fluxwatch.adapters.netcdf import Variable, attribute, numbers
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
 

@@ -13,6 +13,7 @@ from fluxwatch.adapters.inventory.names import TOTAL
 from fluxwatch.adapters.inventory.series import Series
 from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
 from fluxwatch.adapters.inventory.totals import Total, untangle
+from fluxwatch.core.arrays import Bools
 from fluxwatch.core.fields import Field
 from fluxwatch.core.units import Species
 
@@ -74,10 +75,13 @@ class Inventory:
         ]
         return Selection(tuple(terms), tuple(dict.fromkeys([*self._notes, *notes])))
 
-    def read(self, selection: Selection) -> Iterator[tuple[str, Field]]:
-        """Yield each sector's flux in kg m-2 s-1 of true area, ``[y, x]``, on its own grid."""
+    def read(self, selection: Selection) -> Iterator[tuple[str, Field, Bools]]:
+        """Yield each sector, its flux on its own grid, and the cells that hold no value.
+
+        Fluxes are in kg m-2 s-1 of true area, ``[y, x]``, and zero in those cells.
+        """
         for sector, terms in selection.terms:
-            yield sector, read_sum(terms)[0]
+            yield sector, *read_sum(terms)
 
     def _keep_remainder(self, total: Total) -> None:
         excess = total.excess()

@@ -6,14 +6,14 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from fluxwatch.adapters.cf_grid import Layout, Variable, attribute, numbers, read_layout
+from fluxwatch.adapters.cf_grid import Layout, read_layout
 from fluxwatch.adapters.inventory import axes, calendar
 from fluxwatch.adapters.inventory.edgar import edgar_sector, is_edgar
 from fluxwatch.adapters.inventory.names import TOTAL, sector_named
 from fluxwatch.adapters.inventory.slices import Source
 from fluxwatch.adapters.inventory.units import SQUARE_METRES, EmissionUnit, parse_unit
 from fluxwatch.adapters.inventory.variables import emission_variables
-from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.adapters.netcdf import Variable, attribute, numbers, open_netcdf
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.units import Species, UnitError
 from fluxwatch.core.windows import Window

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import netCDF4
 
-from fluxwatch.adapters.cf_grid import Variable, attribute
 from fluxwatch.adapters.inventory.names import TOTAL, sector_named, split_at_date
+from fluxwatch.adapters.netcdf import Variable, attribute
 from fluxwatch.core.units import Species
 
 # The monthly files come in broad sectors, and the yearly ones in the codes that make them up.

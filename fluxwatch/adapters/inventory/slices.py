@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from fluxwatch.adapters.cf_grid import Layout, numbers
+from fluxwatch.adapters.cf_grid import Layout
 from fluxwatch.adapters.inventory.units import EmissionUnit
-from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.adapters.netcdf import numbers, open_netcdf
 from fluxwatch.core.arrays import Bools, Floats
 from fluxwatch.core.fields import Field
 from fluxwatch.core.windows import Window

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from fluxwatch.adapters.cf_grid import is_netcdf
 from fluxwatch.adapters.inventory import calendar
 from fluxwatch.adapters.inventory.catalogue import Inventory
 from fluxwatch.adapters.inventory.slices import Term, merged, read_sum
 from fluxwatch.adapters.inventory.variables import is_inventory
-from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.adapters.netcdf import is_netcdf, open_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.grid import Grid

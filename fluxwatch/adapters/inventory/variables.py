@@ -6,9 +6,10 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from fluxwatch.adapters.cf_grid import Variable, attribute, horizontal_axes
+from fluxwatch.adapters.cf_grid import horizontal_axes
 from fluxwatch.adapters.inventory import names
 from fluxwatch.adapters.inventory.units import parse_unit
+from fluxwatch.adapters.netcdf import Variable, attribute
 from fluxwatch.core.units import Species, UnitError
 from fluxwatch.errors import InputError
 

@@ -59,11 +59,8 @@ def newest_versions(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Path]
     A file that cannot be identified stays among those to read, so that its reader reports it.
     """
     files = sorted(set(paths))
-    names = {}
-    for path in files:
-        with suppress(InputError):
-            names[path] = identify(path)
-    _refuse_mixed_methane(names)
+    names = _identified(files)
+    _blended(names)
 
     newest: dict[tuple[str, int, np.datetime64 | None], Path] = {}
     superseded = {}
@@ -76,6 +73,19 @@ def newest_versions(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Path]
         if winner != path:
             superseded[path] = winner
     return [path for path in files if path not in superseded], superseded
+
+
+def is_blended(paths: Iterable[Path]) -> bool | None:
+    """Say whether some methane files are blended or operational, and refuse a mix of the two."""
+    return _blended(_identified(paths))
+
+
+def _identified(paths: Iterable[Path]) -> dict[Path, OrbitName]:
+    names = {}
+    for path in paths:
+        with suppress(InputError):
+            names[path] = identify(path)
+    return names
 
 
 def _rank(name: OrbitName, path: Path) -> tuple[object, ...]:
@@ -91,7 +101,7 @@ def _rank(name: OrbitName, path: Path) -> tuple[object, ...]:
     )
 
 
-def _refuse_mixed_methane(names: dict[Path, OrbitName]) -> None:
+def _blended(names: dict[Path, OrbitName]) -> bool | None:
     example = {n.stream == BLENDED: path for path, n in names.items() if n.product == METHANE}
     if len(example) > 1:
         raise SettingsError(
@@ -99,6 +109,7 @@ def _refuse_mixed_methane(names: dict[Path, OrbitName]) -> None:
             f"({example[False]}) lie about 15 ppb apart and must not be mixed in one run. "
             "Give only one of them in observations.tropomi_ch4.files."
         )
+    return next(iter(example), None)
 
 
 def _parse(identifier: str) -> OrbitName | None:

@@ -1,0 +1,71 @@
+"""A day's station samples, with a count of all that are left out."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from fluxwatch.adapters.stations import read_stations
+from fluxwatch.config import Settings, StationSettings
+from fluxwatch.core.grid import Grid
+from fluxwatch.core.observations import Observations, Reading
+from fluxwatch.core.selection import repeated_later, withheld, within_solar_hours
+from fluxwatch.core.units import CH4
+from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.errors import InputError, SettingsError
+from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.products.record import DayRecord
+
+
+def prepare_samples(
+    tables: list[InputFile], day: Window, grid: Grid, settings: Settings, record: DayRecord
+) -> Observations:
+    """Return the samples that are to be assimilated or withheld."""
+    stations = settings.observations.stations
+    if stations.files and not tables:
+        record.note("no_stations", "No file matches observations.stations.files.")
+    parts = _read_tables(tables, day, stations, record)
+    reading = Reading(Observations.join(parts))
+    reading.reject(repeated_later(parts), "repeated_in_a_later_table")
+    reading.reject(~grid.contains(reading.kept.lon, reading.kept.lat), "outside_domain")
+    too_long = reading.kept.end - reading.kept.start > settings.filter.window_hours * HOUR
+    if too_long.any():
+        text = "Station means that are longer than filter.window_hours were left out."
+        record.note("long_means", text)
+    reading.reject(too_long, "longer_than_a_window")
+    reading.reject(~within_solar_hours(reading.kept, *stations.solar_hours), "outside_solar_hours")
+    for reason, number in reading.rejected.items():
+        record.count(reason, number)
+    held_out = withheld(reading.kept.site, stations.withhold, settings.seed)
+    return replace(reading.kept, assimilate=~held_out)
+
+
+def _read_tables(
+    tables: list[InputFile], day: Window, settings: StationSettings, record: DayRecord
+) -> list[Observations]:
+    """Return each table's sound rows of the day. A bad table is recorded and does not stop it."""
+    parts, unsettled = [], []
+    for table in tables:
+        try:
+            reading = _read_once(table.path, table.path.stat().st_mtime_ns, settings)
+        except (InputError, SettingsError) as error:
+            record.inputs.append(table.failed(error).use())
+            unsettled += [error] * isinstance(error, SettingsError)
+            continue
+        parts.append(reading.kept[day.contains(reading.kept.time)])
+        faults = {reason: day.contains(times) for reason, times in reading.rejected_at.items()}
+        for reason, today in faults.items():
+            record.count(reason, int(np.count_nonzero(today)))
+        # A table that holds only other days is no input of this one.
+        if len(parts[-1]) or any(map(np.any, faults.values())) or not len(reading.kept):
+            record.inputs.append(table.use(reading))
+    # One stray table is a bad file. When none can be read for want of a setting, that is the fault.
+    if unsettled and not parts:
+        raise unsettled[0]
+    return parts
+
+
+@lru_cache(maxsize=4096)
+def _read_once(path: Path, modified: int, settings: StationSettings) -> Reading:
+    return read_stations(path, settings, CH4)
