@@ -3,15 +3,19 @@
 Seeds from 100 up served to choose the defaults, and are never scored.
 """
 
+import multiprocessing
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from datetime import date
 from pathlib import Path
 
+import numba
 import numpy as np
 import structlog
 
 from benchmarks.timing import Result
 from fluxwatch.config import load_settings
+from fluxwatch.core.units import PPB
 from fluxwatch.jobs.cycle import run_cycle
 from fluxwatch.jobs.demo import score_demo, write_demo
 from fluxwatch.jobs.score import Score
@@ -21,7 +25,9 @@ SEEDS, DAYS = range(1, 6), 30
 
 
 def twin(world: World) -> Score:
-    """Write, run and score one world."""
+    """Write, run and score one world, on one core."""
+    numba.set_num_threads(1)
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(write_demo(Path(folder), world, DAYS))
         run_cycle(settings, date.max)
@@ -32,17 +38,18 @@ def twin(world: World) -> Score:
 
 def run() -> Result:
     """Score the twin, and two controls whose inventory is true: with and without inflow error."""
-    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
-    scores = [twin(World(seed)) for seed in SEEDS]
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        scores, with_error, without = (
+            list(pool.map(twin, [World(seed, is_true, inflow_error) for seed in SEEDS]))
+            for is_true, inflow_error in ((False, 10 * PPB), (True, 10 * PPB), (True, 0.0))
+        )
     figures = {
         name: [getattr(score, name) for score in scores]
         for name in ("region_error_reduction", "cell_error_reduction", "coverage_90", "total_bias")
     }
-    with_error = [twin(World(seed, inventory_is_true=True)).total_bias for seed in SEEDS]
-    without = [
-        twin(World(seed, inventory_is_true=True, inflow_error=0)).total_bias for seed in SEEDS
-    ]
-    figures |= {"drift": without, "inflow_leak": list(np.subtract(with_error, without))}
+    figures["drift"] = [score.total_bias for score in without]
+    pairs = zip(with_error, without, strict=True)
+    figures["inflow_leak"] = [one.total_bias - other.total_bias for one, other in pairs]
     result: Result = {}
     for name, values in figures.items():
         result |= {name: np.mean(values), f"{name}_by_seed": np.round(values, 4).tolist()}

@@ -171,7 +171,7 @@ class MethaneSettings(Section):
     """The correlation length of the broad error."""
     reversion_days: PositiveFloat = 90.0
     """The time in which a correction fades to 1/e if nothing observes it."""
-    floor: Share = 0.05
+    floor: Share = 0.1
     """The size of sources that the inventory may lack, as a share of its mean flux."""
     background_error_ppb: NonNegativeFloat = 50.0
     """The error that all inflowing air shares."""
@@ -273,15 +273,15 @@ class FilterSettings(Section):
     """When a day's first window starts, in hours after its UTC midnight."""
     lag_days: Annotated[int, Field(ge=0, le=30)] = 5
     """For how many later days a day's emissions go on being corrected."""
-    half_width_km: PositiveFloat = 250.0
+    half_width_km: PositiveFloat = 280.0
     """The Gaspari-Cohn half-width: an observation has no effect beyond twice this."""
     vertical_half_width_km: PositiveFloat = 3.0
     """The same in the vertical, for samples at a point."""
-    upwind_hours: NonNegativeFloat = 8.0
+    upwind_hours: NonNegativeFloat = 12.0
     """For emissions, the taper is centred where the air was this long before it was observed."""
     outlier_sigmas: PositiveFloat = 4.0
     """Observations further than this from the forecast, counting both errors, are not used."""
-    relaxation: Share = 0.3
+    relaxation: Share = 0.6
     """The share of the spread removed by an analysis that is given back."""
 
 

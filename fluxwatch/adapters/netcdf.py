@@ -40,7 +40,7 @@ def open_netcdf(path: Path, content: bytes | None = None) -> Iterator[netCDF4.Da
     """Open a file, or ``content`` unpacked from it, and guard all that is done with it."""
     with damage_named(path):
         with path.open("rb") if content is None else io.BytesIO(content) as stream:
-            if (start := stream.read(4)) and not start.startswith(SIGNATURES):
+            if len(start := stream.read(4)) == 4 and not start.startswith(SIGNATURES):
                 raise InputError(path, "it is not a netCDF file", f"{REPLACE}, or remove it")
             if _is_cut_netcdf3(stream):
                 raise InputError(path, "the file is cut short or its header damaged", REPLACE)

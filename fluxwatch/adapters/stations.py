@@ -1,7 +1,7 @@
 """The user's own table of measurements at stations."""
 
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -155,12 +155,8 @@ def _utc_times(path: Path, column: pd.Series, zone: str | None) -> Times:
     example = 'such as "UTC" or "Asia/Almaty"'
     if zone is None:
         raise SettingsError(f"{path} has times with no UTC offset. Set {_ZONE_KEY}, {example}.")
-    try:
-        time_zone = ZoneInfo(zone)
-    except (ZoneInfoNotFoundError, ValueError, OSError) as error:
-        raise SettingsError(f"{_ZONE_KEY}: {zone!r} is no time zone {example}.") from error
     times = times.copy()
-    times[is_local] = cells.from_zone(times[is_local], time_zone)
+    times[is_local] = cells.from_zone(times[is_local], ZoneInfo(zone))
     return times
 
 

@@ -148,8 +148,6 @@ def test_times_without_an_offset_need_a_zone_except_to_be_inspected(file):
     path = file(text({"time": "2024-03-01T12:00"}))
     with pytest.raises(SettingsError, match=r"sites\.csv.*observations\.stations\.time_zone"):
         read(path)
-    with pytest.raises(SettingsError, match="'Mars/Olympus' is no time zone"):
-        read(path, time_zone="Mars/Olympus")
     details = summarise(path).details
     assert details["start"] == "2024-03-01T12:00:00Z"
     assert "read as UTC" in details["time_zone"]

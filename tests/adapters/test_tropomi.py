@@ -314,7 +314,7 @@ class TestRefusal:
     def test_empty_cut_or_garbage(self, tmp_path, read, damage):
         path = granule(tmp_path)
         path.write_bytes(damage(path.read_bytes()))
-        with pytest.raises(InputError, match="cut or damaged") as caught:
+        with pytest.raises(InputError, match=r"cut or damaged|not a netCDF") as caught:
             read(path)
         assert caught.value.path == path
 

@@ -42,7 +42,7 @@ def test_the_same_world_across_the_dateline_gives_the_same_answer(configure, fol
     here = run(configure(changes, "here"), 2)
 
     def move(group):
-        for name in {"lon", "longitude", "longitude_bounds"} & set(group.variables):
+        for name in {"lon", "longitude", "longitude_bounds", "lon_bnds"} & set(group.variables):
             group[name][:] = wrap_longitude(group[name][:] + 114)
         for child in group.groups.values():
             move(child)
