@@ -1,6 +1,7 @@
 """A whole synthetic day on 225 x 165 x 16 cells with 50 members, from files to products.
 
-It has no peer. The second day is timed, in a fresh process that resumes from a checkpoint.
+It has no peer. The seventh day is timed, when the lag is full and a final version is published too,
+in a fresh process that resumes from a checkpoint.
 """
 
 import os
@@ -32,21 +33,22 @@ weather.files = "weather"
 species.ch4.inventory = "inventory"
 observations.tropomi_ch4.files = "tropomi"
 """
+DAYS = 7
 AROUND = Grid.from_box(15, 7, 117, 59, 0.5)
 
 
 def write_inputs(folder: Path) -> None:
-    """Write two days of weather, four sectors, and three orbits a day that are half cloud."""
+    """Write the weather, four sectors, and three orbits a day that are half cloud."""
     rng, world = np.random.default_rng(0), World(0)
     (folder / "config.toml").write_text(SETTINGS)
     for sector in ("PRO_COAL", "ENF", "SWD_LDF", "ENE"):
         flux = 2e-11 * np.exp(Waves.draw(rng, (200, 2000))(*kilometres(*AROUND.centres)))
         write_edgar(folder / "inventory", sector=sector, year=START.year, grid=AROUND, flux=flux)
-    for number, hours in enumerate((24, 24, 1)):
+    for number, hours in enumerate([24] * DAYS + [1]):
         write_weather(folder / "weather", world, AROUND, START + timedelta(number), hours)
     (folder / "tropomi").mkdir()
     prior = climatology(np.linspace(930e2, 40e2, 12))
-    for orbit in range(6):
+    for orbit in range(3 * DAYS):
         west, day = 78 - 23 * (orbit % 3), Window.of_day(START + timedelta(orbit // 3))
         swath = Grid(np.linspace(west, west + 23, 216), np.linspace(10, 58, 801))
         (lon, lat), (corner_lon, corner_lat) = swath.centres, swath.corners
@@ -73,7 +75,7 @@ def run() -> Result:
     """Measure the wall time, CPU time and peak memory of ``fluxwatch run``."""
     with tempfile.TemporaryDirectory() as name:
         write_inputs(Path(name))
-        for day in (START, START + timedelta(1)):
+        for day in (START + timedelta(DAYS - 2), START + timedelta(DAYS - 1)):
             started = time.perf_counter()
             command = [sys.executable, "-m", "fluxwatch", "run", "--until", str(day)]
             with subprocess.Popen(

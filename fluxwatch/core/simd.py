@@ -157,7 +157,11 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
         address, present = _locate(context, builder, signature, values)
         name = f"llvm.masked.store.v{WIDTH}f{array.dtype.bitwidth}.p0"
         pointer = builder.bitcast(address, values[2].type.as_pointer())
-        _call(builder, name, ir.VoidType(), values[2], pointer, _INT(4), present)
+        with builder.if_else(builder.extract_element(present, _INT(WIDTH - 1))) as (whole, part):
+            with whole:  # most processors store far faster without a mask
+                builder.store(values[2], pointer, align=4)
+            with part:
+                _call(builder, name, ir.VoidType(), values[2], pointer, _INT(4), present)
 
     return types.void(array, types.intp, _VectorType(array.dtype)), emit
 
