@@ -55,7 +55,7 @@ def ours(field: Floats) -> Callable[[], None]:
         one_worker,
     )
     no_sources = np.zeros((0, ROWS, COLUMNS, LANES), single), np.zeros((0, LEVELS)), 0.0, 0.0
-    no_mixing = (flat, flat, np.ones(q.shape[1:], single), flat), np.zeros((0, 3), single)
+    no_mixing = (flat, flat, np.ones(q.shape[1:], single), flat, flat), np.zeros((0, 3), single)
 
     def advance() -> None:
         for _ in range(STEPS // 2):

@@ -81,7 +81,7 @@ def timed(
     problem: Problem, precision: type, expected: Floats, tolerance: float
 ) -> tuple[float, float]:
     """Return our median time, and our largest difference from ``expected``."""
-    states = [problem.state.astype(precision) for _ in range(5)]
+    states: list[Floats] = [problem.state.astype(precision) for _ in range(5)]
     seconds = np.median([cpu_seconds(partial(ours, problem, state)) for state in states])
     difference = float(np.abs(states[0] - expected).max())
     if not difference < tolerance:
@@ -93,7 +93,7 @@ def run() -> Result:
     """Time both on 225 x 165 cells with 21,276 observations."""
     numba.set_num_threads(1)
     small, problem = make_problem(8, 8, 5), make_problem(165, 225, 21_276)
-    our_start = cpu_seconds(lambda: [ours(small, small.state.astype(kind)) for kind in "fd"])
+    our_start = sum(cpu_seconds(partial(ours, small, small.state.astype(kind))) for kind in "fd")
     peer_start = cpu_seconds(lambda: peer(small, small.state.transpose(2, 0, 1).copy()))
     theirs = problem.state.transpose(2, 0, 1).copy()
     peer_time = cpu_seconds(lambda: peer(problem, theirs))

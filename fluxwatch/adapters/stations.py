@@ -51,7 +51,7 @@ def summarise(path: Path) -> Summary | None:
 
 def _station_table(path: Path) -> pd.DataFrame:
     """Read a file into exactly the known columns; optional ones that it lacks are empty."""
-    table = read_table(path, is_whole=lambda cell: bool(np.isfinite(_scale(cell))))
+    table = read_table(path)
     found = [str(name) for name in table.columns]
     table.columns = names = [name.strip().lower() for name in found]
     advice = f"Head its comma-separated columns {', '.join(REQUIRED)}, each once"

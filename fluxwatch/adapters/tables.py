@@ -1,6 +1,5 @@
 """Turning a CSV or Parquet file into a data frame, with no guess at what its cells mean."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +18,12 @@ def is_named_as_table(path: Path) -> bool:
     return path.name.lower().endswith((".csv", ".csv.gz", *_PARQUET))
 
 
-def read_table(path: Path, is_whole: Callable[[str], bool]) -> pd.DataFrame:
+def read_table(path: Path) -> pd.DataFrame:
     """Read a table, indexed by its line numbers (CSV) or row numbers (Parquet) from 1.
 
     The cells of a CSV file stay text, and a line with too few or too many becomes a row of nulls.
-    So does a last line with no line ending, which may have been cut, unless ``is_whole`` vouches
-    for the text of its last cell.
+    So does a last line that seems cut: it has no line ending, and its last cell is shorter than
+    any above it.
     """
     try:
         if path.suffix.lower() in _PARQUET:
@@ -32,7 +31,7 @@ def read_table(path: Path, is_whole: Callable[[str], bool]) -> pd.DataFrame:
             rows = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
             return rows.set_axis(pd.RangeIndex(1, len(rows) + 1, name="row"))
         with pa.input_stream(path) as stream:
-            return _parse_csv(stream.read(), is_whole)
+            return _parse_csv(stream.read())
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(path, "it cannot be opened", "Check its path and permissions") from error
     except UnicodeDecodeError as error:
@@ -41,7 +40,7 @@ def read_table(path: Path, is_whole: Callable[[str], bool]) -> pd.DataFrame:
         raise InputError(path, f"it is empty, cut or damaged ({error})", _SAVE_AGAIN) from error
 
 
-def _parse_csv(content: bytes, is_whole: Callable[[str], bool]) -> pd.DataFrame:
+def _parse_csv(content: bytes) -> pd.DataFrame:
     broken = []
 
     def skip(row: csv.InvalidRow) -> str:
@@ -60,6 +59,8 @@ def _parse_csv(content: bytes, is_whole: Callable[[str], bool]) -> pd.DataFrame:
         raise ValueError("a quotation mark is not closed on its own line")
     cells = cells.set_axis(lines.difference(broken)).reindex(lines)
     rows = cells.iloc[1:].set_axis(cells.iloc[0].to_list(), axis="columns")
-    if not content.endswith((b"\n", b"\r")) and not is_whole(str(cells.iloc[-1, -1])):
-        rows.iloc[-1:] = np.nan
+    if len(rows) > 1 and not content.endswith((b"\n", b"\r")):
+        lengths = rows.iloc[:, -1].str.len()
+        if lengths.iloc[-1] < lengths.iloc[:-1].min():
+            rows.iloc[-1:] = np.nan
     return rows[~(rows == "").all(axis="columns")]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps
-from matplotlib.colors import Normalize, PowerNorm, SymLogNorm
+from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 
 from fluxwatch.core.grid import wrap_longitude
@@ -37,7 +37,7 @@ def draw_picture(
     uncovered = maps["ch4_inventory_coverage"].values < 0.01
     top = max(float(np.quantile(np.maximum(prior, posterior), 0.998)), 1e-6)
     flux = PowerNorm(0.5, 0, top)
-    change = SymLogNorm(top / 20, vmin=-top / 2, vmax=top / 2, linscale=0.5)
+    change = Normalize(-top / 4, top / 4)
     panels = (
         ("Prior: the inventory", np.ma.masked_where(uncovered, prior), "YlOrBr", flux, _UNIT),
         ("Posterior: the estimate", posterior, "YlOrBr", flux, _UNIT),
@@ -51,6 +51,7 @@ def draw_picture(
         ),
     )
 
+    beyond = {"YlOrBr": "max", "RdBu_r": "both", "Blues": "neither"}
     figure = Figure(figsize=(10, 9))
     layout = {"left": 0.07, "right": 0.95, "bottom": 0.08, "top": 0.87, "hspace": 0.2}
     lon, lat = frame.grid.nodes
@@ -64,7 +65,7 @@ def draw_picture(
         axes.locator_params(nbins=5)
         axes.xaxis.set_major_formatter(lambda x, _: _degrees(float(wrap_longitude(x)), "W", "E"))
         axes.yaxis.set_major_formatter(lambda y, _: _degrees(y, "S", "N"))
-        figure.colorbar(mesh, ax=axes, label=unit, shrink=0.85, format="%g")
+        figure.colorbar(mesh, ax=axes, label=unit, shrink=0.85, extend=beyond[colours])
 
     label = "SYNTHETIC DATA. " if frame.synthetic else ""
     figure.text(

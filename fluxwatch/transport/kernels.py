@@ -8,7 +8,7 @@ directions cannot disturb a uniform field. The kernels share one file because th
 import numba
 import numpy as np
 
-from fluxwatch.core.arrays import Floats, Ints, inner_kernel, parallel_kernel
+from fluxwatch.core.arrays import Floats, Ints, inner_kernel, kernel, parallel_kernel
 from fluxwatch.core.simd import WIDTH, Vector, by_sign, filled, load, prefetch, store
 
 _KARMAN = 0.4
@@ -243,64 +243,76 @@ def _advect_column(q: Floats, air: Floats, flux: Floats, monotone: bool) -> None
 
 
 @inner_kernel
+def _emit(q: Floats, air: Floats, sources: Floats, release: Floats, seconds: float) -> None:
+    for kind in range(len(sources)):
+        source = load(sources, kind)
+        for k in range(len(q)):
+            if release[kind, k] > 0:
+                store(q, k, load(q, k) + source * (seconds * release[kind, k] / air[k]))
+
+
+@inner_kernel
+def _decay(q: Floats, air: Floats, share: float, reference: float, lost: Floats) -> None:
+    total = load(lost, 0)
+    for k in range(len(q)):
+        fall = share * (load(q, k) + reference)
+        store(q, k, load(q, k) - fall)
+        total += fall * air[k]
+    store(lost, 0, total)
+
+
+@inner_kernel
 def _advance_row(
     q: Floats,
-    air: Floats,
-    flux: Floats,
-    steps: int,
-    monotone: bool,
-    sources: Floats,
-    release: Floats,
-    loss: float,
-    reference: float,
-    mixing: tuple[Floats, Floats, Floats, Floats],
-    edges: Floats,
-    seconds: float,
-    lost: Floats,
-    pull: Floats,
     masses: Floats,
     moved: Floats,
+    monotone: bool,
+    emission: tuple[Floats, Floats, float],
+    mixing: tuple[Floats, Floats, Floats, Floats, Floats, Floats],
+    decay: tuple[float, float, Floats],
+    pull: Floats,
 ) -> None:
-    """Do the work of ``advance_columns`` for one ``y``."""
-    depth, scale_height, depth_factor, largest_factor = mixing
-    levels = len(q)
-    step_seconds = np.float32(seconds / steps)
+    """Do the work of ``advance_columns`` for one ``y``, given the air before each step."""
+    (sources, release, seconds), (loss, reference, lost) = emission, decay
+    depth, height, depth_factor, largest_factor, edges, scale = mixing
+    steps = len(masses) - 1
     for i in range(q.shape[1]):
-        for k in range(levels):
-            masses[0, k], moved[k + 1] = air[k, i], step_seconds * flux[k + 1, i]
-        for step in range(steps):
-            for k in range(levels):
-                masses[step + 1, k] = masses[step, k] + (moved[k] - moved[k + 1])
-        middle, height, whole = masses[steps // 2], scale_height[i], 0.0
-        for k in range(levels):
-            whole += middle[k]
-        scale = seconds * whole / height**2
-        deepest, mixed = depth[i] * largest_factor[i] / height, 0
+        air, mixed = masses[steps // 2, :, i], 0
+        deepest = depth[i] * largest_factor[i] / height[i]
         while mixed < len(edges) and (edges[mixed, 0] < deepest or edges[mixed, 2] > 0):
             mixed += 1
         for first in range(0, q.shape[2], WIDTH):
             lanes = slice(first, first + WIDTH)
             column = q[:, i, lanes]
-            for step in range(steps // 2):
-                _advect_column(column, masses[step], moved, monotone)
-            for kind in range(len(sources)):
-                source = load(sources[:, i, lanes], kind)
-                for k in range(levels):
-                    if release[kind, k] > 0:
-                        rise = source * (seconds * release[kind, k] / middle[k])
-                        store(column, k, load(column, k) + rise)
-            own_depth = depth[i] * load(depth_factor[:, lanes], i)
-            _mix(column, middle, edges[:mixed], own_depth, height, scale, pull)
-            decayed = load(lost[:, lanes], 0)
-            for k in range(levels if loss > 0 else 0):
-                fall = loss * (load(column, k) + reference)
-                store(column, k, load(column, k) - fall)
-                decayed += fall * middle[k]
-            store(lost[:, lanes], 0, decayed)
-            for step in range(steps // 2, steps):
-                _advect_column(column, masses[step], moved, monotone)
-        for k in range(levels):
-            air[k, i] = masses[steps, k]
+            for step in range(steps):
+                if step == steps // 2:
+                    _emit(column, air, sources[:, i, lanes], release, seconds)
+                    if mixed:
+                        own_depth = depth[i] * load(depth_factor[:, lanes], i)
+                        _mix(column, air, edges[:mixed], own_depth, height[i], scale[i], pull)
+                    if loss > 0:
+                        _decay(column, air, loss, reference, lost[:, lanes])
+                _advect_column(column, masses[step, :, i], moved[:, i], monotone)
+
+
+@kernel
+def _lift_air(air: Floats, flux: Floats, seconds: float, steps: int) -> tuple[Floats, Floats]:
+    """Advance ``air[level, x]``; return it at each step, and what one step moves through a face."""
+    levels, columns = air.shape
+    masses = np.empty((steps + 1, levels, columns), np.float32)
+    moved = np.zeros((levels + 1, columns), np.float32)
+    for k in range(levels):
+        for i in range(columns):
+            masses[0, k, i], moved[k + 1, i] = (
+                air[k, i],
+                np.float32(seconds / steps) * flux[k + 1, i],
+            )
+        for step in range(steps):
+            for i in range(columns):
+                masses[step + 1, k, i] = masses[step, k, i] + (moved[k, i] - moved[k + 1, i])
+        for i in range(columns):
+            air[k, i] = masses[steps, k, i]
+    return masses, moved
 
 
 @parallel_kernel
@@ -314,7 +326,7 @@ def advance_columns(
     release: Floats,
     loss: float,
     reference: float,
-    mixing: tuple[Floats, Floats, Floats, Floats],
+    mixing: tuple[Floats, Floats, Floats, Floats, Floats],
     edges: Floats,
     seconds: float,
     lost: Floats,
@@ -326,15 +338,15 @@ def advance_columns(
     added to ``lost[y, lane]``.
 
     ``mixing`` is the mixing depth and the scale height (m, ``[y, x]``), each lane's factor on the
-    depth, and the largest of those. ``edges[inner edge]`` holds its height in scale heights, the
-    share of the column that a unit of diffusivity exchanges there, and the least diffusivity.
+    depth, the largest of those, and the column's mass times ``seconds`` over the scale height
+    squared. ``edges[inner edge]`` holds its height in scale heights, the factor that turns that
+    and a diffusivity into kg of exchanged air, and the least diffusivity (m2 s-1).
     """
-    depth, scale_height, depth_factor, largest_factor = mixing
+    depth, scale_height, depth_factor, largest_factor, scale = mixing
     for j in numba.prange(q.shape[1]):
-        pull = np.empty((len(q), WIDTH), np.float32)
-        masses = np.empty((steps[j] + 1, len(q)), np.float32)
+        masses, moved = _lift_air(air[:, j], flux_z[:, j], seconds, steps[j])
         _advance_row(
-            q[:, j], air[:, j], flux_z[:, j], steps[j], monotone, sources[:, j], release,
-            loss, reference, (depth[j], scale_height[j], depth_factor[j], largest_factor[j]),
-            edges, seconds, lost[j : j + 1], pull, masses, np.zeros(len(q) + 1, np.float32),
+            q[:, j], masses, moved, monotone, (sources[:, j], release, seconds),
+            (depth[j], scale_height[j], depth_factor[j], largest_factor[j], edges, scale[j]),
+            (loss, reference, lost[j : j + 1]), np.empty((len(q), WIDTH), np.float32),
         )  # fmt: skip

@@ -98,7 +98,8 @@ class Transport:
                 steps.horizontal, steps.worker_of_level(), self.monotone, let_in,
             )  # fmt: skip
             height = before.scale_height.astype(np.float32)
-            mixing = height, own.depth_factor, own.depth_factor.max(axis=-1)
+            scale = np.float32(seconds) * flux.mass.sum(axis=0) / height**2
+            mixing = height, own.depth_factor, own.depth_factor.max(axis=-1), scale
             for cycle in range(steps.cycles):
                 # Boundary layers grow and collapse within the hour, so the depth follows the cycle.
                 share = (cycle + 0.5) / steps.cycles

@@ -175,8 +175,9 @@ def test_a_table_cut_anywhere_in_a_row_yields_nothing_from_it(file, last):
         assert (len(reading.kept), dict(reading.rejected)) == (1, {"broken_row": 1})
 
 
-def test_a_last_line_that_ends_in_its_unit_needs_no_line_ending(file):
+def test_a_whole_last_line_needs_no_line_ending(file):
     assert len(read(file(f"{HEADER}\n{LINE}")).kept) == 1
+    assert read(file(f"{HEADER},height\n{LINE},100\n{LINE},30\n{LINE},50")).kept.height[-1] == 50
 
 
 def test_a_decimal_comma_does_not_shift_the_columns(file):
