@@ -63,7 +63,7 @@ def run_cycle(
 
         due = _due(domain, files, first, min(until, settings.end or until), wait_from)
         state: State | None = read_state(newest.file(STATE)) if newest and due else None
-        failure, told = _publish(domain, ledger, checkpoints, outcome), set()
+        failures, told = _publish(domain, ledger, checkpoints, outcome), set()
         for number, day in enumerate(due):
             progress(number, len(due))
             inputs = prepare(domain, day, files)
@@ -78,10 +78,11 @@ def run_cycle(
             for text in (note.text for note in record.notes if note.text not in told):
                 log.warning(text, day=str(day))
                 told.add(text)
-            failure = _publish(domain, ledger, checkpoints, outcome)
+            failures = _publish(domain, ledger, checkpoints, outcome)
         progress(len(due), len(due))
-    if failure:
-        raise failure
+    if failures:
+        advice = "The days ran, but publishing failed. Mend the cause, and run again."
+        raise FluxwatchError("\n".join([advice, *failures]))
     return outcome
 
 
@@ -109,15 +110,14 @@ def _warn_of_late_orbits(domain: Domain, files: Catalogue, ledger: Ledger) -> No
 
 def _publish(
     domain: Domain, ledger: Ledger, checkpoints: Checkpoints, outcome: Outcome
-) -> FluxwatchError | None:
-    """Publish and tidy up. A failure is returned, for it must not hold back the next day."""
-    try:
-        outcome.published += publish_due(domain, ledger, checkpoints)
-    except (FluxwatchError, OSError, RuntimeError) as error:
-        return FluxwatchError(
-            f"The days ran, but publishing failed. Mend this and run again: {error}"
-        )
-    # Each day that is not final still needs its own, and the newest two carry the run on.
-    unfinished = [day for day, one in ledger.newest_products().items() if one.status != "final"]
-    checkpoints.keep_only([*unfinished, *list(ledger.checkpoints())[-2:]])
-    return None
+) -> list[str]:
+    """Publish and tidy up. Failures are returned, for they must not hold back the next day."""
+    made, failures = publish_due(domain, ledger, checkpoints)
+    outcome.published += made
+    days = list(ledger.checkpoints())
+    final = {day for day, one in ledger.newest_products().items() if one.status == "final"}
+    lag = domain.settings.filter.lag_days
+    # An unfinished day needs its own and the last of its lag; the newest two are for resuming.
+    needed = [day + timedelta(n) for day in days if day not in final for n in (0, lag)]
+    checkpoints.keep_only(needed + days[-2:])
+    return failures

@@ -1,13 +1,13 @@
 """The publishing stage: a day's first version at once, and its final one when it leaves the lag."""
 
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date, timedelta
-from itertools import count
 from pathlib import Path
 
 from fluxwatch.core.sources import factors_from_logs
 from fluxwatch.core.units import CH4
+from fluxwatch.errors import FluxwatchError
 from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, RECORD, SOURCES, STATE
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.products.emissions import emission_maps, members_dataset, read_sources
@@ -27,40 +27,56 @@ def product_folder(root: Path, day: date, version: int) -> Path:
     return root / str(day) / f"v{version}"
 
 
-def publish_due(domain: Domain, ledger: Ledger, checkpoints: Checkpoints) -> list[Product]:
-    """Publish what the ledger says is owed. Running it again does no harm."""
+def publish_due(
+    domain: Domain, ledger: Ledger, checkpoints: Checkpoints
+) -> tuple[list[Product], list[str]]:
+    """Publish what the ledger says is owed; return that, and why any day failed.
+
+    One day's failure does not hold back the others, and running it again does no harm.
+    """
     root, lag = domain.settings.output.products, timedelta(domain.settings.filter.lag_days)
-    done, newest, made = ledger.checkpoints(), ledger.newest_products(), []
+    done, newest = ledger.checkpoints(), ledger.newest_products()
+    last_complete, made, failures = max(done, default=date.min), [], []
     for day in done:
-        last = min(day + lag, max(done))
+        last, known = min(day + lag, last_complete), newest.get(day)
         status: Status = "final" if last == day + lag else "provisional"
-        known = newest.get(day)
         if known and not _is_owed(root, known, status):
             continue
-        for version in count(known.version + 1 if known else 1):
-            product, folder = (
-                Product(day, version, status, done[last]),
-                product_folder(root, day, version),
-            )
-            if not folder.exists():
-                own, basis = (checkpoints.open(at, done[at]) for at in (day, last))
-                with staged(folder) as staging:
-                    _write(staging, domain, product, own, basis, age=(last - day).days)
-            # A folder that the ledger lacks is either this product, finished just before a kill,
-            # or another run's, which must stay as it is.
-            if read_facts(folder)["basis"] == product.basis:
-                break
-        if day == max(done):
-            point(root / "latest", folder)
-        ledger.published(product)
-        made.append(product)
-    return made
+        try:
+            own, basis = (checkpoints.open(at, done[at]) for at in (day, last))
+            wanted = Product(day, known.version + 1 if known else 1, status, done[last])
+            product = _place(domain, wanted, own, basis, age=(last - day).days)
+            if day == last_complete:
+                point(root / "latest", product_folder(root, day, product.version))
+        except (FluxwatchError, OSError, RuntimeError) as error:  # netCDF4 raises the last
+            failures.append(f"{day}: {error}")
+        else:
+            ledger.published(product)
+            made.append(product)
+    return made, failures
+
+
+def _place(
+    domain: Domain, product: Product, own: Checkpoint, basis: Checkpoint, age: int
+) -> Product:
+    """Put a product on disk, under its own version or the next that is free."""
+    while True:
+        folder = product_folder(domain.settings.output.products, product.day, product.version)
+        if not folder.exists():
+            with staged(folder) as staging:
+                _write(staging, domain, product, own, basis, age)
+        # A folder that the ledger lacks is either this product, finished just before a kill, or
+        # another run's, which must stay as it is.
+        if read_facts(folder)["basis"] == product.basis:
+            return product
+        product = replace(product, version=product.version + 1)
 
 
 def _is_owed(root: Path, known: Product, status: Status) -> bool:
     """Say whether a day has become final, or was deleted while its checkpoint still lasts."""
-    deleted = not product_folder(root, known.day, known.version).exists()
-    return known.status != "final" and (status == "final" or deleted)
+    if known.status == "final":
+        return False
+    return status == "final" or not product_folder(root, known.day, known.version).exists()
 
 
 def _write(

@@ -131,6 +131,15 @@ def test_a_state_that_is_not_finite_is_never_saved(configure, monkeypatch):
     assert checksums(settings.output.state / "checkpoints") == before
 
 
+def test_a_day_that_cannot_become_final_does_not_hold_back_the_others(configure):
+    settings = configure()
+    run(settings, 2)
+    (settings.output.state / "checkpoints/2024-06-01/sources.nc").write_bytes(b"")
+    with pytest.raises(FluxwatchError, match=r"2024-06-01: .*sources\.nc"):
+        run(settings, 4)
+    assert read_facts(settings.output.products / "2024-06-02/v2")["status"] == "final"
+
+
 def test_a_lost_ledger_does_not_undo_the_checkpoints(configure):
     settings = configure()
     run(settings, 2)

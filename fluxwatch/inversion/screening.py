@@ -1,0 +1,39 @@
+"""Before an analysis: how far each observation is trusted, and whether the background is lost."""
+
+import numpy as np
+
+from fluxwatch.config import StationSettings
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.observations import Observations
+from fluxwatch.core.units import PPB
+from fluxwatch.inversion.forecast import Samples
+
+_MANY_PLACES = 5
+_ROUGH_BACKGROUND = 10 * PPB  # how well a window's median misfit alone gives the background
+
+
+def total_errors(observations: Observations, samples: Samples, settings: StationSettings) -> Floats:
+    """Add the model's error to samples at a point; super-observations already hold theirs."""
+    excess = np.abs(samples.equivalents.mean(axis=1) - samples.clean_air)
+    model = (settings.model_error_ppb * PPB) ** 2 + (settings.model_error_share * excess) ** 2
+    # A site's samples share most of that error, so many in one window weigh little more than one.
+    _, site, count = np.unique(observations.site, return_inverse=True, return_counts=True)
+    model *= 1 + (count[site] - 1) * settings.error_correlation
+    return np.sqrt(observations.error**2 + np.where(observations.is_column, 0.0, model))
+
+
+def is_lost(observations: Observations, misfit: Floats, tolerance: Floats) -> bool:
+    """Say whether most places are too far off to pass the gate: no single source does that."""
+    places = np.unique(np.column_stack([observations.lon, observations.lat]), axis=0)
+    return len(places) >= _MANY_PLACES and bool(abs(np.median(misfit / tolerance)) > 1)
+
+
+def settle_background(background: Floats, misfit: Floats, lost: bool) -> None:
+    """Move a very uncertain, or ``lost``, background onto the median misfit, in place.
+
+    After a cold start or a long gap its error dwarfs all others, and the filter would pass part of
+    it on to the emissions through chance correlations, or else gate every observation for good.
+    """
+    mean, spread = background.mean(), background.std(ddof=1)
+    if misfit.size and spread > 0 and (lost or spread > 1.2 * _ROUGH_BACKGROUND):
+        background[:] = mean + np.median(misfit) + (background - mean) * _ROUGH_BACKGROUND / spread
