@@ -36,5 +36,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.development: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) ".[test,lint,peers]"
+	$(INSTALL) ".[s3,sftp,test,lint,peers]"
 	touch $@ .venv/.base

@@ -4,17 +4,19 @@ import argparse
 import importlib
 import json
 
-MODULES = {"day": "day", "advection": "advection", "filter": "serial_filter", "skill": "skill"}
+QUICK = "day", "advection", "filter", "service"
+SLOW = "skill", "alerts", "kills", "soak"
 
 
 def main() -> None:
     """Print each benchmark's figures."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("name", nargs="?", choices=MODULES, help="by default, all but skill")
+    parser.add_argument("name", nargs="?", choices=QUICK + SLOW, help=f"by default {QUICK}")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     arguments, results = parser.parse_args(), {}
-    for name in [arguments.name] if arguments.name else ["day", "advection", "filter"]:
-        results[name] = importlib.import_module(f"benchmarks.{MODULES[name]}").run()
+    for name in [arguments.name] if arguments.name else QUICK:
+        module = "serial_filter" if name == "filter" else name
+        results[name] = importlib.import_module(f"benchmarks.{module}").run()
         for key, value in {} if arguments.json else results[name].items():
             text = f"{value:.4g}" if isinstance(value, float) else value
             print(f"{name}.{key}: {text}", flush=True)

@@ -18,7 +18,7 @@ from benchmarks.timing import Result
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.units import PPB
 from fluxwatch.core.windows import HOUR, Window
-from fluxwatch.products.manifest import read_facts
+from fluxwatch.products.published import read_facts
 from fluxwatch.synthetic.formats.edgar import write_edgar
 from fluxwatch.synthetic.formats.tropomi import write_tropomi
 from fluxwatch.synthetic.twin import write_weather

@@ -6,7 +6,7 @@ Seeds from 100 up served to choose the defaults, and are never scored.
 import multiprocessing
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from datetime import date
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numba
@@ -18,6 +18,7 @@ from fluxwatch.config import load_settings
 from fluxwatch.core.units import PPB
 from fluxwatch.jobs.cycle import run_cycle
 from fluxwatch.jobs.demo import score_demo, write_demo
+from fluxwatch.jobs.order import Order
 from fluxwatch.jobs.score import Score
 from fluxwatch.synthetic.world import World
 
@@ -30,7 +31,7 @@ def twin(world: World) -> Score:
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(write_demo(Path(folder), world, DAYS))
-        run_cycle(settings, date.max)
+        run_cycle(settings, Order(datetime.now(UTC)))
         score = score_demo(settings, world)
     assert score is not None
     return score

@@ -1,9 +1,16 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
+from benchmarks.rig import QUICK, rewrite
+from fluxwatch.jobs.demo import write_demo
+from fluxwatch.synthetic.world import World
+from tests.jobs.runs import READER
+
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # as the command does
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # no test may leave loopback
 
 
 @pytest.fixture(scope="session")
@@ -13,6 +20,38 @@ def samples():
     if not folder:
         pytest.skip("FLUXWATCH_SAMPLES does not name a folder of real sample files")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    return write_demo(tmp_path_factory.mktemp("demo"), World(100), 10).parent
+
+
+@pytest.fixture
+def folder(demo_folder, tmp_path):
+    """A copy of the demo's inputs that a test may damage."""
+    return shutil.copytree(demo_folder, tmp_path / "run")
+
+
+@pytest.fixture
+def configure(folder):
+    """Make the demo's settings, coarse enough to be quick, with changes by dotted key.
+
+    They are also written to the folder's ``config.toml``, for commands that run there.
+    """
+    original = (folder / "config.toml").read_text()
+
+    def make(changes=(), output="."):
+        places = {f"output.{name}": f"{output}/{name}" for name in ("products", "state")}
+        return rewrite(folder / "config.toml", original, QUICK | places | dict(changes))
+
+    return make
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_reader():
+    yield
+    READER.close()
 
 
 def pytest_addoption(parser):

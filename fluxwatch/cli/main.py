@@ -2,15 +2,18 @@
 
 import os
 import sys
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
+import structlog
 import typer
 
 from fluxwatch import __version__
 from fluxwatch.cli.output import err, log_to_terminal, out, print_facts, print_json, progress_bar
+from fluxwatch.cli.status import print_status
 from fluxwatch.config import Settings, load_settings
 from fluxwatch.errors import FluxwatchError, SettingsError
 
@@ -18,6 +21,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 Config = Annotated[Path, typer.Option("--config", "-c", help="The settings file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+_date = partial(typer.Option, formats=["%Y-%m-%d"], metavar="DATE")
 
 
 class Case(StrEnum):
@@ -46,14 +50,87 @@ def fluxwatch(
 def run(
     config: Config = Path("config.toml"),
     until: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="The last day to run."),
+        datetime | None, _date("--until", help="The last day to run; no day waits for its inputs.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run the days that are due, then exit."""
-    result = _run(load_settings(config), until.date() if until else None)
+    result = _run(load_settings(config), until=until and until.date())
     (print_json if as_json else _print_run)(result)
+
+
+@app.command()
+def serve(
+    config: Config = Path("config.toml"),
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Where to serve metrics; see service.listen."),
+    ] = None,
+) -> None:
+    """Run and deliver each day as its inputs come, until stopped."""
+    from fluxwatch.config.operation import split_address
+    from fluxwatch.service import daemon
+    from fluxwatch.service.clock import Clock
+    from fluxwatch.service.logs import log_for_service
+
+    try:
+        if listen is not None:
+            split_address(listen)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--listen") from None
+    log_for_service()
+    try:
+        settings = load_settings(config)
+        daemon.serve(settings, listen or settings.service.listen, Clock())
+    except FluxwatchError as error:
+        structlog.get_logger().error(str(error), fault=error.fault)
+        raise typer.Exit(_exit_status(error)) from None
+
+
+@app.command()
+def status(
+    config: Config = Path("config.toml"),
+    days: Annotated[int, typer.Option(min=1, help="How many of the newest days to list.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Show the days, their versions and inputs, the failures and the deliveries."""
+    from fluxwatch.service.status import status as gather
+
+    facts = gather(load_settings(config), datetime.now(UTC), days)
+    (print_json if as_json else print_status)(facts)
+
+
+@app.command()
+def reprocess(
+    first: Annotated[datetime, _date("--from", help="The first day to run again.")],
+    config: Config = Path("config.toml"),
+    without_removed: Annotated[
+        bool,
+        typer.Option(
+            "--without-removed", help="Leave out the files that have left the input folders."
+        ),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run days again with the present settings and inputs, and publish new versions."""
+    result = _run(load_settings(config), redo_from=first.date(), forget_removed=without_removed)
+    (print_json if as_json else _print_run)(result)
+
+
+@app.command()
+def backup(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
+    config: Config = Path("config.toml"),
+    as_json: AsJson = False,
+) -> None:
+    """Copy the state folder, checked and consistent, even while the service runs."""
+    from fluxwatch.state.backup import back_up
+
+    last = back_up(load_settings(config).output.state, folder)
+    if as_json:
+        print_json({"backup": folder, "last_complete": last})
+    else:
+        out.print(f"{folder} holds the state up to {last}.")
 
 
 @app.command()
@@ -73,7 +150,7 @@ def demo(
     with progress_bar("Writing synthetic inputs") as progress:
         config = write_demo(folder, world, days, progress)
     settings = load_settings(config)
-    ran = {} if no_run else _run(settings, None)
+    ran = {} if no_run else _run(settings)
     score = None if no_run else score_demo(settings, world)
     if as_json:
         scores = {
@@ -127,34 +204,12 @@ def inspect(
     (print_json if as_json else print_facts)(facts)
 
 
-def _run(settings: Settings, until: date | None) -> dict[str, Any]:
-    from fluxwatch.jobs.cycle import Outcome, run_cycle
-    from fluxwatch.products.manifest import read_facts
+def _run(settings: Settings, **order: Any) -> dict[str, Any]:
+    from fluxwatch.jobs.order import Order
+    from fluxwatch.service.once import run_once
 
-    today, outcome = datetime.now(UTC).date(), Outcome()
-    waiting = date.max if until else today - timedelta(settings.observations.tropomi_ch4.wait_days)
-    try:
-        with progress_bar("Assimilating") as progress:
-            run_cycle(
-                settings,
-                until or today - timedelta(1),
-                progress,
-                wait_from=waiting,
-                outcome=outcome,
-            )
-    except FluxwatchError as error:
-        error.facts = {"last_complete": outcome.last_complete, "days_run": len(outcome.days_run)}
-        raise
-    latest = settings.output.products / "latest"
-    facts = read_facts(latest) if latest.exists() else {}
-    return {
-        "last_complete": outcome.last_complete,
-        "days_run": len(outcome.days_run),
-        "versions_published": len(outcome.published),
-        "latest": latest if facts else None,
-        "totals": facts.get("totals", {}),
-        "notes": facts.get("notes", []),
-    }
+    with progress_bar("Assimilating") as progress:
+        return run_once(settings, partial(Order, **order), progress)
 
 
 def _print_run(result: dict[str, Any]) -> None:
@@ -168,8 +223,14 @@ def _print_run(result: dict[str, Any]) -> None:
             **total
         )
     print_facts(facts)
+    if result["waiting"]:
+        out.print(result["waiting"])
     if result["latest"]:
         out.print(f"Maps and totals: {result['latest']}")
+
+
+def _exit_status(error: Exception) -> int:
+    return 2 if isinstance(error, SettingsError) else 1
 
 
 def main() -> None:
@@ -180,13 +241,14 @@ def main() -> None:
     try:
         app()
     except (FluxwatchError, OSError) as error:
-        err.print(f"Error: {error}", style="red")
+        message = "\n".join([str(error), *getattr(error, "__notes__", [])])
+        err.print(f"Error: {message}", style="red")
         facts = error.facts if isinstance(error, FluxwatchError) else {}
         if facts.get("days_run"):
             err.print(f"The days up to {facts['last_complete']} are complete.")
         if as_json:
-            print_json({"error": str(error), **facts})
-        sys.exit(2 if isinstance(error, SettingsError) else 1)
+            print_json({"error": message, **facts})
+        sys.exit(_exit_status(error))
     except SystemExit as stop:
         if as_json and stop.code == 2:  # Typer has printed the details on standard error
             print_json({"error": "The command line is wrong. See --help."})

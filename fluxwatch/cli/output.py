@@ -19,7 +19,9 @@ def log_to_terminal() -> None:
     """Print the jobs' warnings above any progress bar."""
 
     def show(_: object, level: str, event: Mapping[str, Any]) -> Any:
-        err.print(*([f"{event['day']}:"] if "day" in event else []), event["event"], style="yellow")
+        if level != "info":
+            day = [f"{event['day']}:"] if event.get("day") else []
+            err.print(*day, event["event"], style="yellow")
         raise structlog.DropEvent
 
     structlog.configure(processors=[show])

@@ -1,102 +1,125 @@
-"""The first stage: which files serve a day."""
+"""The first stage: what lies in the input folders, and which files are set aside."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import lru_cache
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
+import structlog
 
-from fluxwatch.adapters.geoschem import boundary_times
-from fluxwatch.adapters.tropomi.names import identify
-from fluxwatch.adapters.weather import weather_times
+from fluxwatch import __version__
 from fluxwatch.config import Settings
-from fluxwatch.core.arrays import Times
-from fluxwatch.core.observations import Reading
-from fluxwatch.core.windows import Window
-from fluxwatch.errors import FluxwatchError, InputError
-from fluxwatch.jobs.files import matching
-from fluxwatch.products.folders import sha256
-from fluxwatch.products.record import InputUse, Role
+from fluxwatch.errors import Fault, InputError, SettingsError
+from fluxwatch.jobs.files import has_settled, matching, signature
+from fluxwatch.jobs.input_file import DayFiles, InputFile
+from fluxwatch.jobs.reader import HostileFileError, Reader
+from fluxwatch.products.record import Role
 from fluxwatch.state.ledger import Ledger
+from fluxwatch.state.ledger.files import Known
+
+log = structlog.get_logger()
+
+_REQUIRED_BY = {"inventory": "species.ch4.inventory", "boundary": "species.ch4.boundary"}
 
 
-@dataclass(frozen=True)
-class InputFile:
-    """A file, and the first and last time in it if those are known."""
-
-    role: Role
-    path: Path
-    span: tuple[np.datetime64, np.datetime64] | None = None
-    problem: str = ""  # why its times could not be read
-
-    def touches(self, window: Window) -> bool:
-        """Say whether it may hold a time in the window, or its end."""
-        return self.span is None or bool(
-            self.span[0] <= window.end and self.span[1] >= window.start
-        )
-
-    def failed(self, error: FluxwatchError) -> "InputFile":
-        """Mark it as unreadable."""
-        why = f"{error.cause}. {error.advice}." if isinstance(error, InputError) else str(error)
-        return replace(self, problem=why.replace(f"{self.path.parent}/", ""))
-
-    def use(self, reading: Reading | None = None) -> InputUse:
-        """Make its entry in a day's record."""
-        status = self.path.stat()
-        checksum = _checksum(self.path, status.st_size, status.st_mtime_ns)
-        entry = InputUse(role=self.role, name=self.path.name, sha256=checksum)
-        if self.problem:
-            entry.fate, entry.detail = "unreadable", self.problem
-        if reading is not None:
-            entry.kept, entry.rejected = len(reading.kept), dict(sorted(reading.rejected.items()))
-        return entry
-
-
-Catalogue = dict[Role, list[InputFile]]
-
-
-@lru_cache(maxsize=1024)
-def _checksum(path: Path, size: int, modified: int) -> str:
-    return sha256(path)
-
-
-def _orbit_times(path: Path) -> Times:
-    name = identify(path)
-    return np.array([name.start, name.end])
-
-
-def catalogue(settings: Settings, ledger: Ledger) -> Catalogue:
-    """List the files by role. The ledger remembers their times, so each is opened only once."""
-    gas, observations = settings.species.ch4, settings.observations
-    boundary = matching(gas.boundary, required_by="species.ch4.boundary")
+def sources(settings: Settings) -> dict[Role, Sequence[Path]]:
+    """Return where the files of each role are looked for."""
     return {
-        "weather": _dated("weather", matching(settings.weather.files), weather_times, ledger),
-        "boundary": _dated("boundary", boundary, boundary_times, ledger),
-        "satellite": _dated(
-            "satellite", matching(observations.tropomi_ch4.files), _orbit_times, ledger
-        ),
-        "stations": [InputFile("stations", path) for path in matching(observations.stations.files)],
+        "weather": settings.weather.files,
+        "inventory": settings.species.ch4.inventory,
+        "boundary": settings.species.ch4.boundary,
+        "satellite": settings.observations.tropomi_ch4.files,
+        "stations": settings.observations.stations.files,
     }
 
 
-def _dated(
-    role: Role, paths: list[Path], times_in: Callable[[Path], Times], ledger: Ledger
-) -> list[InputFile]:
-    known, new, files = ledger.file_facts(role), {}, []
-    for path in paths:
-        status = path.stat()
-        key = str(path), status.st_size, status.st_mtime_ns
+class Catalogue:
+    """The input folders at one moment. The ledger remembers each file, so it is examined once."""
+
+    def __init__(self, settings: Settings, ledger: Ledger, reader: Reader) -> None:
+        self._settings, self._ledger, self._reader = settings, ledger, reader
+        # What a verdict on a file depends on, besides the file.
+        context = (
+            __version__,
+            settings.domain.model_dump(exclude={"regions"}),
+            settings.observations.stations.time_zone,
+        )
+        self._context = hashlib.sha256(repr(context).encode()).hexdigest()[:8]
+        self._known: dict[tuple[str, str], Known] = {}
+        #: The roles in which some file is still being written.
+        self.unsettled: set[Role] = set()
+        #: The sound files that no earlier look has seen under their names.
+        self.arrivals: list[InputFile] = []
+        self.files: DayFiles = {
+            role: self._list(role, matching(patterns, _REQUIRED_BY.get(role)))
+            for role, patterns in sources(settings).items()
+        }
+
+    def quarantine(self, bad: InputFile) -> None:
+        """Leave a file with a ``problem`` unopened from now on, until it changes."""
+        files = self.files[bad.role]
+        for number, one in enumerate(files):
+            if one.path == bad.path and not one.problem:
+                files[number] = replace(one, problem=bad.problem)
+                known = self._known[bad.role, bad.origin]
+                self._ledger.files.update([known._replace(problem=bad.problem, quarantined=True)])
+                _report(bad)
+
+    def _list(self, role: Role, paths: list[Path]) -> list[InputFile]:
+        before, files, changed = self._ledger.files.of_role(role), [], []
+        lacks_a_setting: list[SettingsError] = []
+        for path in paths:
+            origin = self._settings.relative(path)
+            old = before.pop(origin, None)
+            try:
+                status = path.stat()
+                file = InputFile(role, path, origin, signature(status))
+                stamp = f"{file.signature}-{status.st_ctime_ns}-{self._context}"
+                is_same = old is not None and old.signature == stamp
+                settle = self._settings.service.settle_seconds
+                if not is_same and not has_settled(path, status, settle):
+                    log.warning(f"{path} is still being written, and is left for later.")
+                    self.unsettled.add(role)
+                    continue
+            except FileNotFoundError:  # it was moved away just now
+                continue
+            # A failure to open a file may pass, so it is tried again unless it is in quarantine.
+            if old and is_same and (old.quarantined or not old.problem):
+                known = old
+            else:
+                known = self._examine(file, Known(role, origin, stamp), lacks_a_setting)
+            span = None if known.first is None or known.last is None else (known.first, known.last)
+            files.append(replace(file, span=span, problem=known.problem))
+            self._known[role, origin] = known
+            if known != old:
+                changed.append(known)
+                if known.problem:
+                    _report(files[-1])
+                elif old is None:
+                    self.arrivals.append(files[-1])
+                if known.quarantined:  # at once, for the next file may be as slow to fail
+                    self._ledger.files.update([known])
+        # One stray table is a bad file. When none can be read for want of a setting, that is wrong.
+        if lacks_a_setting and all(one.problem for one in files):
+            raise lacks_a_setting[0]
+        self._ledger.files.update(changed, gone=before.values())
+        return files
+
+    def _examine(self, file: InputFile, entry: Known, errors: list[SettingsError]) -> Known:
+        if file.role == "inventory":  # it has no span: it serves any day
+            return entry
+        log.debug("Examining", file=file.origin)
         try:
-            if key not in known:
-                times = times_in(path)
-                if not times.size:
-                    raise InputError(path, "it holds no times", "Remove it")
-                known[key] = new[key] = json.dumps([str(times.min()), str(times.max())])
-            first, last = map(np.datetime64, json.loads(known[key]))
-            files.append(InputFile(role, path, (first, last)))
-        except InputError as error:
-            files.append(InputFile(role, path).failed(error))
-    ledger.remember_files(role, new)
-    return files
+            first, last = self._reader.call_on(
+                "span_of", file, self._settings, read_seconds=self._settings.service.read_seconds
+            )
+        except (InputError, SettingsError) as error:
+            if isinstance(error, SettingsError):
+                errors.append(error)
+            is_hostile = isinstance(error, HostileFileError)
+            return entry._replace(problem=file.failed(error).problem, quarantined=is_hostile)
+        return entry._replace(first=first, last=last)
+
+
+def _report(bad: InputFile) -> None:
+    log.warning(f"{bad.path} is set aside: {bad.problem}", fault=Fault.BAD_FILE)

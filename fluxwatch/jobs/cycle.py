@@ -1,123 +1,205 @@
 """The daily cycle: run the days that are due, from wherever the last run stopped."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from datetime import date, timedelta
+import time
+from contextlib import closing
+from datetime import date
 
 import structlog
 
+from fluxwatch import __version__
 from fluxwatch.config import Settings
-from fluxwatch.core.windows import Window
-from fluxwatch.errors import FluxwatchError
+from fluxwatch.config.deadlines import DAY, days_from, end_of, last_ended, waits
+from fluxwatch.errors import MissingWeatherError, NotYetError, OperatingError
 from fluxwatch.inversion.ensemble import State
-from fluxwatch.jobs.acquire import Catalogue, catalogue
-from fluxwatch.jobs.assimilate import STATE, assimilate, save
-from fluxwatch.jobs.continuity import describe, require_fit
+from fluxwatch.jobs.assimilate import DayRun
 from fluxwatch.jobs.domain import Domain
-from fluxwatch.jobs.prepare import prepare
-from fluxwatch.jobs.publish import publish_due
-from fluxwatch.state.checkpoints import Checkpoints
-from fluxwatch.state.ledger import Ledger, Product, open_ledger
-from fluxwatch.state.lock import only_writer
+from fluxwatch.jobs.order import Order, enter
+from fluxwatch.jobs.publish import Publisher
+from fluxwatch.jobs.reader import Reader
+from fluxwatch.jobs.replay import Replay
+from fluxwatch.jobs.retention import tidy
+from fluxwatch.jobs.supply import Supply
+from fluxwatch.processes import GRACE_SECONDS, stop_deferred
+from fluxwatch.products.record import DayRecord
+from fluxwatch.state.archive import Archive
+from fluxwatch.state.checkpoints import STATE, Checkpoints, DamagedCheckpointError
+from fluxwatch.state.continuity import describe, require_inputs_fit, require_settings_fit
+from fluxwatch.state.disk import Disk
+from fluxwatch.state.ledger import Ledger, open_ledger
+from fluxwatch.state.lock import only_one
 from fluxwatch.state.snapshot import read_state
 
 log = structlog.get_logger()
 
-#: Is told how many of the due days are done, and how many there are.
-Progress = Callable[[int, int], None]
 
+def run_cycle(settings: Settings, order: Order, reader: Reader | None = None) -> str:
+    """Run and publish what is due; return what the next day is waiting for, if anything.
 
-@dataclass
-class Outcome:
-    """What a run did."""
-
-    last_complete: date | None = None
-    days_run: list[date] = field(default_factory=list)
-    published: list[Product] = field(default_factory=list)
-
-
-def run_cycle(
-    settings: Settings,
-    until: date,
-    progress: Progress = lambda done, due: None,
-    *,
-    wait_from: date = date.max,
-    outcome: Outcome | None = None,
-) -> Outcome:
-    """Run and publish every day that is not yet done, up to ``until`` or the settings' end.
-
-    Days from ``wait_from`` on wait for their orbits. An ``outcome`` that is passed in shows how far
-    the run came even if it fails.
+    A ``reader`` that is passed in outlives the run, which saves a later one its start.
     """
-    domain, folder, outcome = Domain(settings), settings.output.state, outcome or Outcome()
-    with only_writer(folder), open_ledger(folder) as ledger:
-        checkpoints, done = Checkpoints(folder), ledger.checkpoints()
-        last = outcome.last_complete = max(done, default=None)
-        first = last + timedelta(1) if last else settings.start
-        checkpoints.require_none_after(first)
-        newest = checkpoints.open(last, done[last]) if last else None
-        files = catalogue(settings, ledger)
-        setup = describe(domain, files, newest)
-        changes = require_fit(newest, setup) if newest else []
-        _warn_of_late_orbits(domain, files, ledger)
+    enter("acquire")
+    folder = settings.output.state
+    with only_one(folder, "writer"), open_ledger(folder) as ledger, closing(Reader()) as own:
+        ledger.require_sound()
+        return _Cycle(settings, order, ledger, reader or own).run()
 
-        due = _due(domain, files, first, min(until, settings.end or until), wait_from)
-        state: State | None = read_state(newest.file(STATE)) if newest and due else None
-        failures, told = _publish(domain, ledger, checkpoints, outcome), set()
+
+class _Cycle:
+    def __init__(self, settings: Settings, order: Order, ledger: Ledger, reader: Reader) -> None:
+        self._settings, self._order, self._ledger = settings, order, ledger
+        self._domain = Domain(settings)
+        self._disk = Disk(settings.output.state, settings.output.reserve_mb)
+        self._checkpoints, self._archive = Checkpoints(self._disk), Archive(self._disk)
+        reach = ledger.days.reach()
+        self._checkpoints.require_none_after(reach + DAY if reach else settings.start)
+        self._supply = Supply(settings, ledger, self._archive, reader)
+        self._publisher = Publisher(self._domain, ledger, self._checkpoints)
+        self._told: set[str] = set()
+
+    def run(self) -> str:
+        replay, order = Replay(self._settings, self._ledger, self._supply), self._order
+        redo_from = order.redo_from
+        while True:
+            try:
+                # Before anything is rewound. From the first day on, no checkpoint need fit.
+                if redo_from != self._settings.start and (
+                    last := self._checkpoints.newest(self._ledger)
+                ):
+                    require_settings_fit(last, self._settings)
+                if redo_from:
+                    replay.by_hand(redo_from, forget_removed=order.forget_removed)
+                    redo_from = None
+                replay.for_new_files()
+                return self._advance()
+            except DamagedCheckpointError as damage:
+                replay.to_repair(damage)
+
+    def _advance(self) -> str:
+        settings, order, days = self._settings, self._order, self._ledger.days
+        last, reach = days.last_complete(), days.reach() or date.min
+        until = (
+            min(order.until, settings.end or date.max)
+            if order.until
+            else last_ended(settings, order.now)
+        )
+        # A replay always runs to its end, and `reprocess` no further.
+        due = days_from(
+            last + DAY if last else settings.start, reach if order.redo_from else max(until, reach)
+        )
+        failures, state, waiting = self._publish(), None, ""
         for number, day in enumerate(due):
-            progress(number, len(due))
-            inputs = prepare(domain, day, files)
-            inputs.record.notes += changes if day == first else []
-            state, fit = assimilate(domain, inputs, state)
-            with checkpoints.writing(day, setup) as staging:
-                record = save(staging, domain, inputs, state, fit)
-            uses = ((one.role, one.name, one.sha256, one.fate) for one in record.inputs)
-            ledger.complete(day, checkpoints.checksum(day), uses)
-            outcome.last_complete = day
-            outcome.days_run.append(day)
-            for text in (note.text for note in record.notes if note.text not in told):
-                log.warning(text, day=str(day))
-                told.add(text)
-            failures = _publish(domain, ledger, checkpoints, outcome)
-        progress(len(due), len(due))
-    if failures:
-        advice = "The days ran, but publishing failed. Mend the cause, and run again."
-        raise FluxwatchError("\n".join([advice, *failures]))
-    return outcome
+            log.debug("Progress", done=number, due=len(due))
+            try:
+                if day > reach and not order.until:
+                    self._require_observations(day)
+                state = self._run_day(day, state)
+            except (NotYetError, MissingWeatherError) as error:
+                if isinstance(error, MissingWeatherError) and self._is_weather_overdue(day):
+                    raise
+                waiting = f"{day} is waiting. {error}"
+                break
+            failures = self._publish()
+            log.debug("Progress", done=number + 1, due=len(due))
+        if failures:
+            lines = dict.fromkeys(map(str, failures))
+            text = "\n".join(["The days ran, but publishing failed.", *lines])
+            raise OperatingError(failures[0].fault, text)
+        return waiting
+
+    def _is_weather_overdue(self, day: date) -> bool:
+        deadline = end_of(self._settings, day) + waits(self._settings)["weather"]
+        is_wanted_now = self._order.until is not None or self._order.now >= deadline
+        return is_wanted_now and "weather" not in self._supply.catalogue.unsettled
+
+    def _require_observations(self, day: date) -> None:
+        """Hold a day until each source has gone past its end, or has had its time to."""
+        end, allowed = end_of(self._settings, day), waits(self._settings)
+        for role, files in self._supply.catalogue.files.items():
+            if role == "weather" or role not in allowed or self._order.now >= end + allowed[role]:
+                continue
+            if not any(f.span and not f.problem and f.span[1] >= end.timestamp() for f in files):
+                raise NotYetError(
+                    f"No {role} file reaches its end yet. It runs without one at "
+                    f"{end + allowed[role]:%Y-%m-%d %H:%M} UTC, or with `run --until`."
+                )
+
+    def _run_day(self, day: date, state: State | None) -> State:
+        """Take ``state``, or else the newest checkpoint's, through a day, and record the day."""
+        enter("prepare", day)
+        last = self._checkpoints.newest(self._ledger)
+        if last and state is None:
+            last.verify(with_state=False)
+            state = read_state(last.file(STATE))
+        inputs, uses, met = self._supply.prepare(day)
+        groups = dict(
+            zip(inputs.sources.sectors[:-1], inputs.sources.group_of_sector, strict=False)
+        )
+        setup = describe(self._settings, groups, inputs.blended, last)
+        if last:
+            inputs.record.notes += require_settings_fit(last, self._settings)
+            inputs.record.notes += require_inputs_fit(last, setup)
+
+        enter("assimilate", day)
+        run = DayRun(self._domain, inputs, state)
+        made_from = {
+            **setup,
+            "day": str(day),
+            "after": last and last.seal["sha256"][STATE],
+            "inputs": [use.sha256 for use in uses],
+            "code_version": __version__,
+        }
+        if folder := self._checkpoints.unfinished(made_from):
+            log.info("Going on from the window where the day was stopped.")
+            run.resume(folder)
+        seconds = _timed_window(run)
+        # From here a stop would lose finished windows, so it waits for them to be saved.
+        with stop_deferred() as stopping:
+            while not run.is_finished:
+                # Windows too slow to finish within a stop's grace are saved as they come.
+                if stopping or seconds > GRACE_SECONDS / 2:
+                    with self._checkpoints.writing(None, made_from, run.size) as folder:
+                        run.suspend(folder)
+                    if stopping:
+                        raise SystemExit
+                seconds = _timed_window(run)
+            enter("checkpoint", day)
+            with self._checkpoints.writing(day, setup, run.size) as folder:
+                record = run.save(folder)
+            checksum = self._checkpoints.checksum(day)
+            self._ledger.days.complete(day, checksum, uses, met, _summary(record))
+            self._checkpoints.drop_unfinished()
+        self._tell(record)
+        return run.state
+
+    def _tell(self, record: DayRecord) -> None:
+        for note in record.notes:
+            # A bad file had its line when it was set aside.
+            if note.text not in self._told and note.code != "unreadable_file":
+                log.warning(note.text)
+                self._told.add(note.text)
+        log.info("The day is complete.", complete=True, observations=record.observations)
+
+    def _publish(self) -> list[OperatingError]:
+        """Publish and tidy up. Failures are returned, for they must not hold back the next day."""
+        failures = self._publisher.publish_due(self._order.now)
+        if not failures:
+            with self._disk.explained():
+                tidy(
+                    self._settings, self._order.now, self._ledger, self._checkpoints, self._archive
+                )
+        return failures
 
 
-def _due(domain: Domain, files: Catalogue, first: date, last: date, wait_from: date) -> list[date]:
-    """List the days to run. Orbits come days late, and a day that has run cannot take them in."""
-    days = [first + timedelta(number) for number in range((last - first).days + 1)]
-    if domain.settings.observations.tropomi_ch4.files:
-        ends = [orbit.span[1] for orbit in files["satellite"] if orbit.span]
-        for day in days:
-            if day >= wait_from and not any(end >= domain.day(day).end for end in ends):
-                text = "Waiting for an orbit from after this day; --until runs it without."
-                log.warning(text, day=str(day))
-                return days[: days.index(day)]
-    return days
+def _timed_window(run: DayRun) -> float:
+    started = time.monotonic()
+    run.run_next_window()
+    log.debug("A window is done")
+    return time.monotonic() - started
 
 
-def _warn_of_late_orbits(domain: Domain, files: Catalogue, ledger: Ledger) -> None:
-    known, done = ledger.input_names("satellite"), list(ledger.checkpoints())
-    if done:
-        past = Window(domain.day(done[0]).start, domain.day(done[-1]).end)
-        for orbit in files["satellite"]:
-            if orbit.span and orbit.touches(past) and orbit.path.name not in known:
-                log.warning(f"{orbit.path.name} came after its day had run, and was not used.")
-
-
-def _publish(
-    domain: Domain, ledger: Ledger, checkpoints: Checkpoints, outcome: Outcome
-) -> list[str]:
-    """Publish and tidy up. Failures are returned, for they must not hold back the next day."""
-    made, failures = publish_due(domain, ledger, checkpoints)
-    outcome.published += made
-    days = list(ledger.checkpoints())
-    final = {day for day, one in ledger.newest_products().items() if one.status == "final"}
-    lag = domain.settings.filter.lag_days
-    # An unfinished day needs its own and the last of its lag; the newest two are for resuming.
-    needed = [day + timedelta(n) for day in days if day not in final for n in (0, lag)]
-    checkpoints.keep_only(needed + days[-2:])
-    return failures
+def _summary(record: DayRecord) -> dict[str, object]:
+    return {
+        **record.model_dump(include={"observations", "fit"}),
+        "pixels": record.rejected_pixels(),
+        "notes": sorted({note.code for note in record.notes}),
+    }

@@ -1,14 +1,13 @@
 """The demo: write a synthetic world as real files, run the real cycle on them, and score it."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from fluxwatch.config import Settings
 from fluxwatch.errors import SettingsError
-from fluxwatch.jobs.cycle import Progress
 from fluxwatch.jobs.domain import Domain
-from fluxwatch.jobs.publish import product_folder
 from fluxwatch.jobs.score import Score, score
 from fluxwatch.products.emissions import read_members
 from fluxwatch.products.folders import staged
@@ -20,7 +19,10 @@ SPIN_UP_DAYS = 10
 
 
 def write_demo(
-    folder: Path, world: World, days: int, progress: Progress = lambda done, due: None
+    folder: Path,
+    world: World,
+    days: int,
+    progress: Callable[[int, int], None] = lambda done, due: None,
 ) -> Path:
     """Fill a new folder, or accept one that holds this very demo; return its settings file."""
     config, text = folder / "config.toml", settings_text(world, days)
@@ -41,11 +43,10 @@ def write_demo(
 def score_demo(settings: Settings, world: World) -> Score | None:
     """Score the newest published versions after the spin-up, if any day is left."""
     with open_ledger(settings.output.state) as ledger:
-        products = list(ledger.newest_products().values())[SPIN_UP_DAYS:]
+        products = list(ledger.products.newest().values())[SPIN_UP_DAYS:]
     if not products:
         return None
-    folders = (product_folder(settings.output.products, one.day, one.version) for one in products)
-    days = [read_members(folder / "members.nc") for folder in folders]
+    days = [read_members(settings.output.products / one.name / "members.nc") for one in products]
     domain = Domain(settings)
     whole, *regions = domain.regions[0].values()
     return score(days, true_flux(world, domain.grid), whole, np.stack(regions))

@@ -13,7 +13,6 @@ from fluxwatch.core.sources import UNLISTED, Sources, default_group
 from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError, SettingsError
-from fluxwatch.inversion.ensemble import Prior
 from fluxwatch.jobs.files import matching
 from fluxwatch.jobs.prepare_sources import WHOLE, prepare_sources
 from fluxwatch.products.cf import Frame
@@ -94,11 +93,6 @@ class Domain:
         return {
             name: gas.sector(name).group or default_group(name) for name in self.inventory.sectors
         }
-
-    @cached_property
-    def prior(self) -> Prior:
-        """The assumed errors of the state."""
-        return Prior(self.settings, self.mesh, len(set(self.group_of_sector.values())) + 1)
 
     def _sources(self, selection: Selection) -> tuple[Sources, list[Note]]:
         floor = self.settings.species.ch4.floor

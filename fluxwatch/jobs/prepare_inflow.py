@@ -8,7 +8,7 @@ from fluxwatch.core.interpolate import levels_on
 from fluxwatch.core.units import CH4, PPB
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import FluxwatchError, InputError
-from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.inflow import Inflow
@@ -26,21 +26,14 @@ def prepare_inflow(
         text = f"With no boundary file, air of a constant {reference / PPB:g} ppb flows in."
         record.note("constant_inflow", text)
         return Inflow.uniform(mesh.shape), np.zeros(mesh.shape)
-    spans = [one.span for one in files if one.span]
-    if not spans:
+    if all(one.problem for one in files):
         raise FluxwatchError("\n".join(f"{one.path}: {one.problem}" for one in files))
 
-    # The files of the day, and the nearest on either side of it.
-    first = max(
-        (min(end, day.start) for start, end in spans if start <= day.start), default=day.start
-    )
-    last = min((max(start, day.end) for start, end in spans if end >= day.end), default=day.end)
-    chosen = [one for one in files if one.touches(Window(first, last))]
-    record.inputs += [one.use() for one in chosen]
+    record.inputs += [one.use() for one in files]
     held = {
         time: (one.path, index)
-        for one in chosen
-        if one.span
+        for one in files
+        if not one.problem
         for index, time in enumerate(boundary_times(one.path))
     }
     times = np.array(sorted(held))

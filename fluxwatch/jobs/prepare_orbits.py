@@ -7,7 +7,7 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Observations, Reading
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
-from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
 
 
@@ -15,7 +15,7 @@ def prepare_pixels(
     orbits: list[InputFile], day: Window, grid: Grid, settings: TropomiSettings, record: DayRecord
 ) -> Observations:
     """Return the day's good pixels. A bad file is recorded, and an older version stands in."""
-    files = {orbit.path: orbit for orbit in orbits if orbit.touches(day)}
+    files = {orbit.path: orbit for orbit in orbits}
     readings: dict[InputFile, Reading] = {}
     while True:
         best, replaced_by = newest_versions(path for path in files if not files[path].problem)

@@ -13,8 +13,7 @@ from fluxwatch.core.observations import Observations, Reading
 from fluxwatch.core.selection import repeated_later, withheld, within_solar_hours
 from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import HOUR, Window
-from fluxwatch.errors import InputError, SettingsError
-from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
 
 
@@ -23,9 +22,9 @@ def prepare_samples(
 ) -> Observations:
     """Return the samples that are to be assimilated or withheld."""
     stations = settings.observations.stations
-    if stations.files and not tables:
-        record.note("no_stations", "No file matches observations.stations.files.")
     parts = _read_tables(tables, day, stations, record)
+    if stations.files and not any(entry.role == "stations" for entry in record.inputs):
+        record.note("no_stations", "No file in observations.stations.files has a row of this day.")
     reading = Reading(Observations.join(parts))
     reading.reject(repeated_later(parts), "repeated_in_a_later_table")
     reading.reject(~grid.contains(reading.kept.lon, reading.kept.lat), "outside_domain")
@@ -45,14 +44,12 @@ def _read_tables(
     tables: list[InputFile], day: Window, settings: StationSettings, record: DayRecord
 ) -> list[Observations]:
     """Return each table's sound rows of the day. A bad table is recorded and does not stop it."""
-    parts, unsettled = [], []
+    parts = []
     for table in tables:
-        try:
-            reading = _read_once(table.path, table.path.stat().st_mtime_ns, settings)
-        except (InputError, SettingsError) as error:
-            record.inputs.append(table.failed(error).use())
-            unsettled += [error] * isinstance(error, SettingsError)
+        if table.problem:
+            record.inputs.append(table.use())
             continue
+        reading = read_once(table, settings)
         parts.append(reading.kept[day.contains(reading.kept.time)])
         faults = {reason: day.contains(times) for reason, times in reading.rejected_at.items()}
         for reason, today in faults.items():
@@ -60,12 +57,14 @@ def _read_tables(
         # A table that holds only other days is no input of this one.
         if len(parts[-1]) or any(map(np.any, faults.values())) or not len(reading.kept):
             record.inputs.append(table.use(reading))
-    # One stray table is a bad file. When none can be read for want of a setting, that is the fault.
-    if unsettled and not parts:
-        raise unsettled[0]
     return parts
 
 
-@lru_cache(maxsize=4096)
-def _read_once(path: Path, modified: int, settings: StationSettings) -> Reading:
+def read_once(table: InputFile, settings: StationSettings) -> Reading:
+    """Read a table, or return it from memory: a long one serves many days."""
+    return _read(table.path, table.signature, settings)
+
+
+@lru_cache(maxsize=256)
+def _read(path: Path, signature: str, settings: StationSettings) -> Reading:
     return read_stations(path, settings, CH4)

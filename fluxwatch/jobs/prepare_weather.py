@@ -9,9 +9,9 @@ from fluxwatch.adapters.weather import WeatherArchive
 from fluxwatch.config import WeatherSettings
 from fluxwatch.core.arrays import Bools, Times
 from fluxwatch.core.windows import HOUR, Window
-from fluxwatch.errors import FluxwatchError
-from fluxwatch.jobs.acquire import InputFile
+from fluxwatch.errors import FluxwatchError, MissingWeatherError
 from fluxwatch.jobs.files import matching
+from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.air import DAY_DEPTH, NIGHT_DEPTH, Air
 from fluxwatch.transport.mesh import Mesh
@@ -30,14 +30,11 @@ def prepare_weather(
     """Return the air at each hour of the day, at its end, and at the weather's times between."""
     gap = np.timedelta64(round(settings.max_gap_hours * 3600), "s")
     hours = np.arange(day.start, day.end + HOUR, HOUR)
-    nearby = [
-        one for one in files if one.span and one.touches(Window(day.start - gap, day.end + gap))
-    ]
-    with WeatherArchive([one.path for one in nearby], mesh.grid) as archive:
+    with WeatherArchive([one.path for one in files if not one.problem], mesh.grid) as archive:
         known = archive.times
         missing = hours[~_bridged(hours, known, gap)]
         if missing.size:
-            raise FluxwatchError(_explain(missing, archive, files, settings))
+            raise MissingWeatherError(_explain(missing, archive, files, settings))
 
         @lru_cache(maxsize=2)
         def air(index: int) -> Air:
@@ -79,7 +76,7 @@ def _explain(
     lacking = ", ".join(archive.lacking(missing[0]))
     lines = [
         f"The weather is missing for {', '.join(spans)} UTC; the first hour lacks {lacking}. "
-        "Add files that hold them to weather.files, and run again."
+        "Add files that hold them to weather.files."
     ]
     lines += [f"No file matches {where}." for where in settings.files if not matching([where])]
     return "\n".join(lines + [f"{one.path}: {one.problem}" for one in files if one.problem])

@@ -1,92 +1,148 @@
-"""The publishing stage: a day's first version at once, and its final one when it leaves the lag."""
+"""The publishing stage: a day's first version at once, then its revisions and its final one."""
 
 import shutil
 from dataclasses import asdict, replace
-from datetime import date, timedelta
+from datetime import date, datetime
 from pathlib import Path
 
+import numpy as np
+import structlog
+
+from fluxwatch.config.deadlines import DAY, is_closed
 from fluxwatch.core.sources import factors_from_logs
 from fluxwatch.core.units import CH4
-from fluxwatch.errors import FluxwatchError
-from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, RECORD, SOURCES, STATE
+from fluxwatch.errors import OperatingError
+from fluxwatch.jobs.assimilate import CONCENTRATIONS, EXPECTED, OBSERVATIONS, RECORD, SOURCES
 from fluxwatch.jobs.domain import Domain
+from fluxwatch.jobs.order import enter
+from fluxwatch.products.alerts import emission_alerts, write_alerts
 from fluxwatch.products.emissions import emission_maps, members_dataset, read_sources
 from fluxwatch.products.estimate import FEWEST_MEMBERS, Estimate
-from fluxwatch.products.folders import point, staged
-from fluxwatch.products.manifest import read_facts, write_manifest
+from fluxwatch.products.folders import point, replacing, staged
+from fluxwatch.products.manifest import write_manifest
 from fluxwatch.products.picture import draw_picture
+from fluxwatch.products.published import (
+    COLLECTION,
+    LATEST,
+    MANIFEST,
+    collection_text,
+    read_facts,
+    read_item,
+)
 from fluxwatch.products.record import DayRecord
-from fluxwatch.products.totals import totals, write_totals
-from fluxwatch.state.checkpoints import Checkpoint, Checkpoints
-from fluxwatch.state.ledger import Ledger, Product, Status
+from fluxwatch.products.totals import ALL_SECTORS, totals, write_totals
+from fluxwatch.state.checkpoints import STATE, Checkpoint, Checkpoints, DamagedCheckpointError
+from fluxwatch.state.disk import Disk
+from fluxwatch.state.ledger import Ledger
+from fluxwatch.state.ledger.products import Product
 from fluxwatch.state.snapshot import read_block
 
-
-def product_folder(root: Path, day: date, version: int) -> Path:
-    """Return where a version of a day is published."""
-    return root / str(day) / f"v{version}"
+log = structlog.get_logger()
 
 
-def publish_due(
-    domain: Domain, ledger: Ledger, checkpoints: Checkpoints
-) -> tuple[list[Product], list[str]]:
-    """Publish what the ledger says is owed; return that, and why any day failed.
+class Publisher:
+    """Publishes what the ledger says is owed. Running it again does no harm.
 
-    One day's failure does not hold back the others, and running it again does no harm.
+    A provisional version holds the factors of the day's own checkpoint, and a final one those of
+    the checkpoint at the end of its lag. So a version does not depend on when it is made.
     """
-    root, lag = domain.settings.output.products, timedelta(domain.settings.filter.lag_days)
-    done, newest = ledger.checkpoints(), ledger.newest_products()
-    last_complete, made, failures = max(done, default=date.min), [], []
-    for day in done:
-        last, known = min(day + lag, last_complete), newest.get(day)
-        status: Status = "final" if last == day + lag else "provisional"
-        if known and not _is_owed(root, known, status):
-            continue
+
+    def __init__(self, domain: Domain, ledger: Ledger, checkpoints: Checkpoints) -> None:
+        self._domain, self._ledger, self._checkpoints = domain, ledger, checkpoints
+        output, self._lag = domain.settings.output, domain.settings.filter.lag_days * DAY
+        self._root, self._disk = output.products, Disk(output.products, output.reserve_mb)
+
+    def publish_due(self, now: datetime) -> list[OperatingError]:
+        """Return the failures; one day's does not hold back the others."""
+        horizon, failures = self._ledger.days.horizon(), []
+        if horizon is None:
+            return []
+        done = self._ledger.days.checkpoints(horizon - self._lag)
+        for product in self._owed(done, horizon, now):
+            enter("publish", product.day)
+            try:
+                product = self._place(product, done)
+            except OperatingError as error:
+                failures.append(error)
+            except DamagedCheckpointError as damage:
+                if damage.day >= horizon:
+                    raise
+                log.warning(f"{damage} The day keeps its last version.", fault=damage.fault)
+            else:
+                self._ledger.products.add(product)
+                log.info(f"Published {product.name}, {product.status}.", published=product.name)
         try:
-            own, basis = (checkpoints.open(at, done[at]) for at in (day, last))
-            wanted = Product(day, known.version + 1 if known else 1, status, done[last])
-            product = _place(domain, wanted, own, basis, age=(last - day).days)
-            if day == last_complete:
-                point(root / "latest", product_folder(root, day, product.version))
-        except (FluxwatchError, OSError, RuntimeError) as error:  # netCDF4 raises the last
-            failures.append(f"{day}: {error}")
-        else:
-            ledger.published(product)
-            made.append(product)
-    return made, failures
+            with self._disk.explained():
+                self._write_index()
+        except OperatingError as error:
+            failures.append(error)
+        return failures
 
+    def _owed(self, done: dict[date, str], horizon: date, now: datetime) -> list[Product]:
+        newest, owed = self._ledger.products.newest(horizon - self._lag), []
+        reach = self._ledger.days.reach() or date.min
+        for day in done:
+            known, last = newest.get(day), day + self._lag
+            was_final = known is not None and known.status == "final"
+            is_final = last <= reach and (was_final or is_closed(self._domain.settings, last, now))
+            # In a replay, a day that will be final waits for its lag and gets one new version.
+            if (basis := done.get(last if is_final else day)) is None:
+                continue
+            wanted = Product(day, 0, "final" if is_final else "provisional", basis)
+            if known is None:
+                owed.append(replace(wanted, version=1))
+            elif replace(known, version=0) != wanted or not (
+                is_final or (self._root / known.name).exists()
+            ):
+                owed.append(replace(wanted, version=known.version + 1))
+        return owed
 
-def _place(
-    domain: Domain, product: Product, own: Checkpoint, basis: Checkpoint, age: int
-) -> Product:
-    """Put a product on disk, under its own version or the next that is free."""
-    while True:
-        folder = product_folder(domain.settings.output.products, product.day, product.version)
-        if not folder.exists():
-            with staged(folder) as staging:
-                _write(staging, domain, product, own, basis, age)
+    def _place(self, product: Product, done: dict[date, str]) -> Product:
+        """Put a product on disk, under its own version or the next that is free."""
         # A folder that the ledger lacks is either this product, finished just before a kill, or
         # another run's, which must stay as it is.
-        if read_facts(folder)["basis"] == product.basis:
-            return product
-        product = replace(product, version=product.version + 1)
+        while (folder := self._root / product.name).exists():
+            with self._disk.explained():
+                facts = read_facts(folder) if (folder / MANIFEST).exists() else {}
+            if (facts.get("basis"), facts.get("status")) == (product.basis, product.status):
+                return product
+            product = replace(product, version=product.version + 1)
+        last = product.day + self._lag * (product.status == "final")
+        own, basis = (self._checkpoints.open(day, done[day]) for day in (product.day, last))
+        state, age = basis.file(STATE), (last - product.day).days
+        logs = (read_block(state, block, age) for block in ("log_factors", "free_log_factors"))
+        estimate = Estimate(read_sources(own.file(SOURCES)), *map(factors_from_logs, logs))
+        size = 3 * estimate.factors.nbytes + 2**20
+        with self._disk.writing(size), staged(folder) as staging, self._disk.explained():
+            record = _write(staging, self._domain, product, own, estimate, last)
+        for alert in record.alerts:
+            log.warning(alert.text, alert=alert.kind, confidence=round(alert.confidence, 2))
+        return product
 
-
-def _is_owed(root: Path, known: Product, status: Status) -> bool:
-    """Say whether a day has become final, or was deleted while its checkpoint still lasts."""
-    if known.status == "final":
-        return False
-    return status == "final" or not product_folder(root, known.day, known.version).exists()
+    def _write_index(self) -> None:
+        """Bring the link, the STAC collection and the ledger's headline up to date."""
+        products = self._ledger.products.newest().values()
+        names = [one.name for one in products if (self._root / one.name / MANIFEST).exists()]
+        if not names:
+            return
+        newest, link, index = self._root / names[-1], self._root / LATEST, self._root / COLLECTION
+        if link.resolve() != newest.resolve():
+            point(link, newest)
+        text = collection_text(names, read_item(newest))
+        if not index.exists() or index.read_bytes() != text.encode():
+            with replacing(index) as new:
+                new.write_text(text)
+        facts = read_facts(newest)
+        headline = {key: facts[key] for key in ("status", "regions", "alerts")}
+        self._ledger.products.set_headline({"product": names[-1], **headline})
 
 
 def _write(
-    folder: Path, domain: Domain, product: Product, own: Checkpoint, basis: Checkpoint, age: int
-) -> None:
-    day, frame, state = product.day, domain.frame(product.day), basis.file(STATE)
-    logs = (read_block(state, block, age) for block in ("log_factors", "free_log_factors"))
-    estimate = Estimate(read_sources(own.file(SOURCES)), *map(factors_from_logs, logs))
+    folder: Path, domain: Domain, product: Product, own: Checkpoint, estimate: Estimate, last: date
+) -> DayRecord:
+    day, frame, areas = product.day, domain.frame(product.day), domain.regions[0]
     record = DayRecord.model_validate_json(own.file(RECORD).read_bytes())
-    rows = totals(estimate, domain.regions[0])
+    rows = totals(estimate, areas)
     if rows[0].decided_by == "inventory":
         text = (
             "The estimate is mostly the inventory: observations removed "
@@ -97,6 +153,8 @@ def _write(
     if (members := estimate.factors.shape[-1]) < FEWEST_MEMBERS:
         text = f"{members} members are too few for a 90 % interval, which needs {FEWEST_MEMBERS}."
         record.note("few_members", f"{text} The intervals given are too narrow.")
+    expected, found = np.load(own.file(EXPECTED)), estimate.sources.flux(estimate.factors)
+    record.alerts += emission_alerts(expected, found, domain.grid, areas, domain.settings.alerts)
 
     maps = emission_maps(frame, estimate)
     about = {
@@ -110,13 +168,21 @@ def _write(
     for name in (CONCENTRATIONS, OBSERVATIONS):
         shutil.copyfile(own.file(name), folder / name)
     write_totals(folder / "totals.csv", day, rows, frame.synthetic)
+    write_alerts(folder / "alerts.csv", day, record.alerts, frame.synthetic)
     draw_picture(folder / "emissions.png", frame, day, maps, rows[0], record.notes)
+    regions = {
+        row.region: {"prior": row.prior, "posterior": row.posterior, "spread": row.posterior_spread}
+        for row in rows
+        if row.sector == ALL_SECTORS
+    }
     facts = {
         "status": product.status,
         "basis": product.basis,
-        "observed_until": str(day + timedelta(age)),
+        "observed_until": str(last),
         "totals": {CH4.name: asdict(rows[0])},
+        "regions": {CH4.name: regions},
         **record.model_dump(),
         "settings": own.setup["settings"],
     }
-    write_manifest(folder, frame, day, product.version, facts)
+    write_manifest(folder, frame, domain.settings.output.name, day, product.version, facts)
+    return record

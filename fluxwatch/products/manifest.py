@@ -11,15 +11,13 @@ import shapely
 from fluxwatch import __version__
 from fluxwatch.core.grid import Grid, wrap_longitude
 from fluxwatch.products.cf import FORMAT_VERSION, Frame
-from fluxwatch.products.folders import sha256
+from fluxwatch.products.published import COLLECTION, MANIFEST, STAC_VERSION, multihash
 
-MANIFEST = "manifest.json"
 _MEDIA_TYPES = {".nc": "application/netcdf", ".csv": "text/csv", ".png": "image/png"}
-_SHA256_MULTIHASH = "1220"
 
 
 def write_manifest(
-    folder: Path, frame: Frame, day: date, version: int, facts: dict[str, Any]
+    folder: Path, frame: Frame, collection: str, day: date, version: int, facts: dict[str, Any]
 ) -> None:
     """Describe the files in ``folder``; ``facts`` become ``fluxwatch:`` properties."""
     start, end = (
@@ -34,7 +32,7 @@ def write_manifest(
     }
     item = {
         "type": "Feature",
-        "stac_version": "1.1.0",
+        "stac_version": STAC_VERSION,
         "stac_extensions": ["https://stac-extensions.github.io/file/v2.1.0/schema.json"],
         "id": f"{day}-v{version}",
         **_footprint(frame.grid),
@@ -44,25 +42,23 @@ def write_manifest(
             "end_datetime": end,
             **{f"fluxwatch:{name}": value for name, value in facts.items()},
         },
-        "links": [],
+        "collection": collection,
+        "links": [
+            {"rel": relation, "href": f"../../{COLLECTION}", "type": "application/json"}
+            for relation in ("root", "parent", "collection")
+        ],
         "assets": {
             path.name: {
                 "href": f"./{path.name}",
                 "type": _MEDIA_TYPES[path.suffix],
                 "roles": ["overview" if path.suffix == ".png" else "data"],
                 "file:size": path.stat().st_size,
-                "file:checksum": _SHA256_MULTIHASH + sha256(path),
+                "file:checksum": multihash(path),
             }
             for path in sorted(folder.iterdir())
         },
     }
     (folder / MANIFEST).write_text(json.dumps(item, indent=1, allow_nan=False) + "\n")
-
-
-def read_facts(folder: Path) -> dict[str, Any]:
-    """Return the ``facts`` of a published product."""
-    properties = json.loads((folder / MANIFEST).read_bytes())["properties"]
-    return {name.removeprefix("fluxwatch:"): value for name, value in properties.items()}
 
 
 def _footprint(grid: Grid) -> dict[str, Any]:

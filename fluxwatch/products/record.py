@@ -1,8 +1,9 @@
 """What a day used and what a reader must know of it; saved with its checkpoint, and published."""
 
+from collections import Counter
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 Role = Literal["weather", "inventory", "boundary", "satellite", "stations"]
 
@@ -12,6 +13,7 @@ class InputUse(BaseModel):
 
     role: Role
     name: str
+    origin: str = Field("", exclude=True)  # its path, which is for the ledger and not published
     sha256: str
     fate: Literal["used", "superseded", "unreadable"] = "used"
     detail: str = ""  # the file that superseded it, or why it could not be read
@@ -26,6 +28,32 @@ class Note(BaseModel):
     text: str
 
 
+class Scores(BaseModel):
+    """How a day's observations of one kind compare with the ensemble; all but two are in ppb."""
+
+    count: int
+    bias: float  # the mean of observed minus forecast
+    error: float  # the root mean square of the same
+    expected_error: float  # what the spread and the observations' errors together claim it is
+    spread: float  # the forecast's own share of that
+    posterior_error: float
+    chi_square: float  # per observation; 1 if the claimed errors are true
+
+
+class Alert(BaseModel):
+    """A place that deserves a look."""
+
+    kind: Literal["region", "cells", "observations"]
+    place: str
+    lon: float
+    lat: float
+    size: float  # the departure from what was expected, with its sign
+    expected: float
+    unit: Literal["t/h", "ppb"]
+    confidence: float  # the ensemble's own probability that it lies beyond the expected range
+    text: str
+
+
 class DayRecord(BaseModel):
     """The provenance of one day."""
 
@@ -33,6 +61,15 @@ class DayRecord(BaseModel):
     notes: list[Note] = []
     #: The day's observations by their fate in the filter, or by why they did not reach it.
     observations: dict[str, int] = {}
+    fit: dict[str, Scores] = {}
+    alerts: list[Alert] = []
+
+    def rejected_pixels(self) -> Counter[str]:
+        """Count the orbits' rejected pixels. Most miss the domain, which is no rejection."""
+        counts = (Counter(entry.rejected) for entry in self.inputs if entry.role == "satellite")
+        total = sum(counts, Counter[str]())
+        del total["outside_domain"]
+        return total
 
     def note(self, code: str, text: str) -> None:
         """Add a caveat."""

@@ -1,16 +1,16 @@
 """``totals.csv``: emissions by region and sector."""
 
-import csv
 from bisect import bisect
-from dataclasses import asdict, dataclass, fields
+from dataclasses import astuple, dataclass, fields
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.units import CH4, TG_PER_YEAR
+from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.products.estimate import Estimate, error_reduction, member_totals, physical_interval
+from fluxwatch.products.tables import write_table
 
 DOMAIN, ALL_SECTORS = "domain", "all"
 _DECIDERS = "inventory", "both", "observations"
@@ -30,6 +30,7 @@ class Total:
     posterior: float
     posterior_lower: float
     posterior_upper: float
+    posterior_spread: float  # the members' standard deviation
     error_reduction: float
     decided_by: str  # "inventory", "both" or "observations"
     inventory_coverage: float  # the share of the region's area that the inventory reaches
@@ -59,6 +60,7 @@ def totals(estimate: Estimate, areas: dict[str, Floats]) -> list[Total]:
             posterior=posterior[r, s].mean(),
             posterior_lower=after[0, r, s],
             posterior_upper=after[1, r, s],
+            posterior_spread=posterior[r, s].std(ddof=1),
             error_reduction=reduction[r, s],
             decided_by=_DECIDERS[bisect((_BOTH, _OBSERVATIONS), reduction[r, s])],
             inventory_coverage=covered[r],
@@ -73,19 +75,6 @@ def _with_sum(by_sector: Floats) -> Floats:
 
 
 def write_totals(path: Path, day: date, rows: list[Total], synthetic: bool) -> None:
-    """Write the table, in UTF-8."""
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(
-            ["date", "species", *(item.name for item in fields(Total)), "unit", "synthetic"]
-        )
-        for row in rows:
-            cells = map(_cell, asdict(row).values())
-            writer.writerow([day, CH4.name, *cells, "Tg/yr", str(synthetic).lower()])
-
-
-def _cell(value: str | float) -> str:
-    if isinstance(value, str):
-        # A spreadsheet would run a name that starts like a formula.
-        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-    return f"{value:.7g}"
+    """Write the table."""
+    columns = [*(item.name for item in fields(Total)), "unit"]
+    write_table(path, day, columns, ([*astuple(row), "Tg/yr"] for row in rows), synthetic)

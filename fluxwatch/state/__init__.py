@@ -1,1 +1,1 @@
-"""What a run keeps between days: the ledger and the checkpoints."""
+"""What a run keeps between days: the ledger, the checkpoints and the archive of inputs."""

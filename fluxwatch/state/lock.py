@@ -1,22 +1,52 @@
-"""One writer at a time in a state folder."""
+"""Locks that the system frees however their holder ends."""
 
 import fcntl
+import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fluxwatch.errors import FluxwatchError
+from fluxwatch.errors import Fault, OperatingError
+from fluxwatch.state.disk import Disk
 
 
 @contextmanager
-def only_writer(folder: Path) -> Iterator[None]:
-    """Hold the folder's lock, which the system frees however this process ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "writer.lock").open("a") as stream:
-        try:
-            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise FluxwatchError(
-                f"Another Fluxwatch is already working in {folder}. Wait for it, or stop it."
-            ) from None
+def only_one(folder: Path, role: str, wait: float = 2.0) -> Iterator[None]:
+    """Be the only ``role`` in a state folder.
+
+    A process that was killed holds its locks until its memory is freed, hence the ``wait``.
+    """
+    path = folder / f"{role}.lock"
+    with Disk(folder).explained():
+        folder.mkdir(parents=True, exist_ok=True)
+        # NFS locks only what is open for writing; a read-only disk must still show its health.
+        mode = os.O_RDWR if os.access(path, os.W_OK) or not path.exists() else os.O_RDONLY
+        descriptor = os.open(path, mode | os.O_CREAT, 0o666)
+    try:
+        deadline = time.monotonic() + wait
+        while not _take(descriptor):
+            if time.monotonic() > deadline:
+                text = f"Another Fluxwatch is already working in {folder}. Wait for it, or stop it."
+                raise OperatingError(Fault.SECOND_INSTANCE, text)
+            time.sleep(0.05)
         yield
+    finally:
+        os.close(descriptor)
+
+
+def is_held(folder: Path, role: str) -> bool:
+    """Say whether some process is the folder's ``role``."""
+    try:
+        with (folder / f"{role}.lock").open("r+b") as stream:
+            return not _take(stream.fileno())
+    except OSError:
+        return False
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -61,6 +61,23 @@ files = "inputs/stations"
 """
 
 
+@dataclass(frozen=True)
+class Release:
+    """A new source that begins on one day and goes on, on top of the world's own."""
+
+    day: date
+    lon: float
+    lat: float
+    tonnes_per_hour: float
+
+    def flux(self, grid: Grid) -> Floats:
+        """Return it in kg m-2 s-1, in the one nearest cell."""
+        lon, lat = grid.centres
+        distance = np.hypot(lon - self.lon, lat - self.lat)
+        nearest = np.arange(grid.size).reshape(grid.shape) == distance.argmin()
+        return np.asarray(nearest * self.tonnes_per_hour / 3.6 / grid.area)
+
+
 def settings_text(world: World, days: int) -> str:
     """Return the twin's ``config.toml``: where its files are, and otherwise the defaults."""
     end = START + timedelta(days - 1)
@@ -74,7 +91,11 @@ def true_flux(world: World, grid: Grid) -> Floats:
 
 
 def write_inputs(
-    folder: Path, world: World, days: int, on_day: Callable[[date], None] = lambda day: None
+    folder: Path,
+    world: World,
+    days: int,
+    on_day: Callable[[date], None] = lambda day: None,
+    release: Release | None = None,
 ) -> None:
     """Write ``days`` of inputs in their real formats."""
     for name in ("tropomi", "stations"):
@@ -98,6 +119,8 @@ def write_inputs(
         if number < 0:
             truth.sample(window, Observations.none())
             continue
+        if release and day == release.day:
+            truth.add(release)
         # The last day ends on the first instant of the day after it.
         hours = 24 if number < days else 1
         write_weather(folder / "weather", world, _WEATHER_GRID, day, hours)
@@ -118,6 +141,11 @@ class _TrueAtmosphere:
         self._world = world
         self._emissions = true_flux(world, _TRUE_MESH.grid)[None, ..., None]
         self._concentration = self._background(start)[..., None].astype(np.float32)
+
+    def add(self, release: Release) -> None:
+        """Let a new source emit from now on."""
+        flux = release.flux(_TRUE_MESH.grid)[None, ..., None]
+        self._emissions = (self._emissions + flux).astype(self._emissions.dtype)
 
     def _background(self, time: np.datetime64) -> Floats:
         mesh = _TRUE_MESH

@@ -2,31 +2,48 @@
 
 import subprocess
 import sys
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import xarray as xr
 
 from fluxwatch.jobs.cycle import run_cycle
-from fluxwatch.products.folders import sha256
-from fluxwatch.products.manifest import read_facts
+from fluxwatch.jobs.order import Order
+from fluxwatch.jobs.reader import Reader
+from fluxwatch.products.published import read_facts
+from fluxwatch.synthetic.world import START
+
+READER = Reader()  # shared, since starting one takes longer than most tests
+LONG_AFTER = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def day(number):
+    """Return one of the demo's days, counted from one."""
+    return START + timedelta(number - 1)
+
+
+def cycle(settings, now=LONG_AFTER, **order):
+    """Run the cycle in this process, and return what it waits for."""
+    return run_cycle(settings, Order(now, **order), READER)
+
+
+def versions(settings):
+    """List what is published, such as ``01/v2 final``."""
+    return [
+        f"{path.parent.name[-2:]}/{path.name} {read_facts(path)['status']}"
+        for path in sorted(settings.output.products.glob("2*/v*"))
+    ]
 
 
 def run(settings, days):
     """Run up to the given day, counted from one, and return the newest product's folder."""
-    run_cycle(settings, settings.start + timedelta(days - 1))
+    cycle(settings, until=settings.start + timedelta(days - 1))
     return (settings.output.products / "latest").resolve()
 
 
 def command(*arguments, **options):
     words = [sys.executable, "-m", "fluxwatch", *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, check=False, **options)
-
-
-def checksums(folder):
-    return {
-        str(path.relative_to(folder)): sha256(path) for path in folder.rglob("*") if path.is_file()
-    }
 
 
 def notes(product):

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.rig import checksums
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.selection import withheld
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import FluxwatchError, InputError, SettingsError
-from fluxwatch.products.manifest import read_facts
+from fluxwatch.products.published import read_facts
 from fluxwatch.synthetic.formats.edgar import write_edgar
 from fluxwatch.synthetic.instruments import Overpass
 from fluxwatch.synthetic.world import START, World
-from tests.jobs.runs import cf_findings, checksums, dataset, notes, run, table
+from tests.jobs.runs import cf_findings, dataset, notes, run, table
 
 NOTHING = {"observations.tropomi_ch4.files": [], "observations.stations.files": []}
 
@@ -225,10 +226,14 @@ def test_a_damaged_newer_version_of_an_orbit_leaves_the_older_in_use(configure, 
 
 def test_the_blended_product_cannot_follow_the_operational_one(configure, folder):
     run(configure(), 1)
-    for orbit in list((folder / "inputs/tropomi").iterdir()):
-        orbit.rename(orbit.with_name(orbit.name.replace("OFFL", "BLND")))
-        with pytest.raises(SettingsError, match="blended"):
-            run(configure(), 2)
+    orbit = next((folder / "inputs/tropomi").glob("*____20240602T*"))
+    blended = shutil.copy2(orbit, orbit.with_name(orbit.name.replace("OFFL", "BLND")))
+    with pytest.raises(SettingsError, match="must not be mixed"):
+        run(configure(), 2)
+    orbit.unlink()
+    assert blended.exists()
+    with pytest.raises(SettingsError, match="is now blended"):
+        run(configure(), 2)
 
 
 def test_the_constant_bias_stays_zero_until_a_station_is_used(configure):

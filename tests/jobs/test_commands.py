@@ -19,6 +19,7 @@ def test_a_demo_too_short_to_score_publishes_its_days_and_exits_cleanly(tmp_path
     assert sorted(path.name for path in (tmp_path / "d/products").iterdir()) == [
         "2024-06-01",
         "2024-06-02",
+        "collection.json",
         "latest",
     ]
 

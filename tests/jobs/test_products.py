@@ -8,7 +8,7 @@ import shapely
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.products.estimate import interval_90
 from fluxwatch.products.folders import sha256
-from fluxwatch.products.manifest import read_facts
+from fluxwatch.products.published import read_facts
 from tests.jobs.runs import cf_findings, checksums, dataset, notes, run, table
 
 LAMBERT = {

@@ -1,20 +1,22 @@
 import os
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
-from datetime import timedelta
 
 import numpy as np
 import pytest
 from structlog.testing import capture_logs
 
-from fluxwatch.errors import FluxwatchError, InputError, SettingsError
-from fluxwatch.jobs import cycle
-from fluxwatch.products.manifest import read_facts
-from fluxwatch.state.ledger import Ledger
-from fluxwatch.state.lock import only_writer
-from tests.jobs.runs import checksums, command, notes, run
+from benchmarks.rig import checksums
+from fluxwatch.errors import FluxwatchError, SettingsError
+from fluxwatch.jobs import assimilate
+from fluxwatch.processes import caught
+from fluxwatch.state.ledger.days import Days
+from fluxwatch.state.ledger.products import Products
+from fluxwatch.state.lock import only_one
+from tests.jobs.runs import command, cycle, day, notes, run, versions
 
 
 def test_ten_days_on_two_threads_equal_five_plus_five_on_one(folder, tmp_path):
@@ -33,7 +35,7 @@ def test_ten_days_on_two_threads_equal_five_plus_five_on_one(folder, tmp_path):
 
 @pytest.mark.parametrize(
     ("owner", "name"),
-    [(cycle, "save"), (Ledger, "complete"), (Ledger, "published")],
+    [(assimilate.DayRun, "save"), (Days, "complete"), (Products, "add")],
     ids=lambda x: getattr(x, "__name__", x),
 )
 def test_a_stop_on_the_second_day_changes_nothing(configure, monkeypatch, owner, name):
@@ -56,7 +58,7 @@ def test_a_second_run_changes_nothing(configure):
     settings = configure()
     run(settings, 2)
     before = checksums(settings.output.products)
-    assert cycle.run_cycle(settings, settings.start).days_run == []
+    run(settings, 2)
     assert checksums(settings.output.products) == before
 
 
@@ -68,28 +70,14 @@ def test_a_new_run_leaves_an_old_runs_products_as_they_are(configure):
     assert checksums(first) == before
 
 
-def test_only_the_checkpoints_of_the_lag_are_kept(configure):
-    settings = configure()
-    run(settings, 5)
-    assert sorted(path.name for path in (settings.output.state / "checkpoints").iterdir()) == [
-        "2024-06-04",
-        "2024-06-05",
-    ]
-
-
 def test_a_failure_to_publish_does_not_hold_back_the_next_day(configure):
     settings = configure()
     settings.output.products.write_text("in the way")
     with pytest.raises(FluxwatchError, match="publishing failed"):
         run(settings, 3)
     settings.output.products.unlink()
-    outcome = cycle.run_cycle(settings, settings.start)
-    assert [product.status for product in outcome.published] == [
-        "final",
-        "provisional",
-        "provisional",
-    ]
-    assert read_facts(settings.output.products / "2024-06-02/v1")["observed_until"] == "2024-06-03"
+    run(settings, 1)
+    assert versions(settings) == ["01/v1 final", "02/v1 provisional", "03/v1 provisional"]
 
 
 @pytest.mark.parametrize(
@@ -106,45 +94,26 @@ def test_settings_that_no_longer_fit_the_checkpoint_are_named(configure, key, va
         run(configure({key: value}), 2)
 
 
-def test_a_damaged_checkpoint_is_refused(configure):
-    settings = configure()
-    run(settings, 1)
-    with (settings.output.state / "checkpoints/2024-06-01/state.nc").open("r+b") as stream:
-        stream.seek(50_000)
-        stream.write(b"\x7f" * 4)
-    with pytest.raises(InputError, match=r"state\.nc.*damaged"):
-        run(settings, 2)
-
-
 def test_a_state_that_is_not_finite_is_never_saved(configure, monkeypatch):
-    settings, assimilate = configure(), cycle.assimilate
+    settings, run_window = configure(), assimilate.run_window
     run(settings, 1)
     before = checksums(settings.output.state / "checkpoints")
 
     def ruin(*arguments):
-        state, fit = assimilate(*arguments)
-        return replace(state, edge_offsets=state.edge_offsets * np.nan), fit
+        state, fit = run_window(*arguments)
+        return replace(state, free_log_factors=state.free_log_factors * np.nan), fit
 
-    monkeypatch.setattr(cycle, "assimilate", ruin)
+    monkeypatch.setattr(assimilate, "run_window", ruin)
     with pytest.raises(FluxwatchError, match="no longer finite"):
         run(settings, 2)
     assert checksums(settings.output.state / "checkpoints") == before
-
-
-def test_a_day_that_cannot_become_final_does_not_hold_back_the_others(configure):
-    settings = configure()
-    run(settings, 2)
-    (settings.output.state / "checkpoints/2024-06-01/sources.nc").write_bytes(b"")
-    with pytest.raises(FluxwatchError, match=r"2024-06-01: .*sources\.nc"):
-        run(settings, 4)
-    assert read_facts(settings.output.products / "2024-06-02/v2")["status"] == "final"
 
 
 def test_a_lost_ledger_does_not_undo_the_checkpoints(configure):
     settings = configure()
     run(settings, 2)
     (settings.output.state / "ledger.sqlite").write_bytes(b"")
-    with pytest.raises(InputError, match="ledger does not know"):
+    with pytest.raises(FluxwatchError, match="ledger does not know"):
         run(settings, 1)
     assert (settings.output.state / "checkpoints/2024-06-02/state.nc").exists()
 
@@ -162,21 +131,12 @@ def test_a_lost_sector_is_noted(configure, folder):
     assert "pro_gas" in notes(run(configure(), 2))["sectors_changed"]
 
 
-def test_a_recent_day_waits_for_its_orbits_and_a_late_one_is_reported(configure, folder):
-    settings, orbits = configure(), folder / "inputs/tropomi"
-    orbits.rename(folder / "elsewhere")
-    assert cycle.run_cycle(settings, settings.start, wait_from=settings.start).days_run == []
-    assert "no_orbit" in notes(run(settings, 1))
-    (folder / "elsewhere").rename(orbits)
-    with capture_logs() as logs:
-        outcome = cycle.run_cycle(settings, settings.start + timedelta(1), wait_from=settings.start)
-    assert len(outcome.days_run) == 1
-    assert sum("came after its day had run" in line["event"] for line in logs) == 1
-
-
 def test_a_second_writer_is_turned_away(configure):
     settings = configure()
-    with only_writer(settings.output.state), pytest.raises(FluxwatchError, match="already working"):
+    with (
+        only_one(settings.output.state, "writer"),
+        pytest.raises(FluxwatchError, match="already working"),
+    ):
         run(settings, 1)
 
 
@@ -187,3 +147,102 @@ def test_a_ledger_from_a_newer_release_is_refused(configure):
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(FluxwatchError, match="newer Fluxwatch"):
         run(settings, 2)
+
+
+def test_other_changes_of_settings_are_noted(configure):
+    run(configure(), 1)
+    product = run(configure({"filter.relaxation": 0.5, "service.wake_minutes": 1}), 2)
+    assert notes(product)["settings_changed"].endswith(": filter.relaxation.")
+
+
+def stop_in_third_window(settings, monkeypatch):
+    """Send this process SIGTERM during the second day; return the windows run from then on."""
+    run(settings, 1)
+    run_window, hours = assimilate.run_window, []
+
+    def counted(state, window, *more):
+        hours.append(window.start.item().hour)
+        if len(hours) == 3:
+            signal.raise_signal(signal.SIGTERM)
+        return run_window(state, window, *more)
+
+    monkeypatch.setattr(assimilate, "run_window", counted)
+    with caught(signal.SIGTERM) as passed_on, pytest.raises(SystemExit):
+        run(settings, 2)
+    assert passed_on
+    return hours
+
+
+def test_a_stop_keeps_the_finished_windows_and_changes_no_result(configure, monkeypatch):
+    unbroken, broken = configure(output="a"), configure(output="b")
+    run(unbroken, 2)
+    hours = stop_in_third_window(broken, monkeypatch)
+    run(broken, 2)
+    assert hours == [0, 6, 12, 18]
+    assert checksums(broken.output.products) == checksums(unbroken.output.products)
+    assert checksums(broken.output.state / "checkpoints") == checksums(
+        unbroken.output.state / "checkpoints"
+    )
+
+
+def test_finished_windows_are_dropped_if_the_days_inputs_change(configure, folder, monkeypatch):
+    hours = stop_in_third_window(configure(), monkeypatch)
+    next((folder / "inputs/tropomi").glob("*____20240602T*")).unlink()
+    run(configure(), 2)
+    assert hours == [0, 6, 12, 0, 6, 12, 18]
+
+
+def damage(settings, number, name="state.nc"):
+    with (settings.output.state / f"checkpoints/{day(number)}/{name}").open("r+b") as stream:
+        stream.seek(500)
+        stream.write(b"\x7f" * 4)
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [[(3, "state.nc")], [(3, "checkpoint.json"), (2, "state.nc")], [(2, "sources.nc")]],
+    ids=["the newest", "the newest two", "one that is still to be published"],
+)
+def test_damaged_checkpoints_are_made_again_from_the_one_before(configure, damaged):
+    unbroken, broken = configure(output="a"), configure(output="b")
+    run(unbroken, 4)
+    run(broken, 3)
+    for number, name in damaged:
+        damage(broken, number, name)
+    with capture_logs() as logs:
+        run(broken, 4)
+    assert [line.get("fault") for line in logs].count("checkpoint_damaged") == len(damaged)
+    assert checksums(broken.output.products) == checksums(unbroken.output.products)
+
+
+def test_when_every_kept_checkpoint_is_damaged_the_way_out_is_named_and_works(configure):
+    settings = configure({"checkpoints.keep_count": 2})
+    run(settings, 4)
+    for number in 2, 3, 4:
+        damage(settings, number)
+    with pytest.raises(FluxwatchError, match=r"backup.*reprocess --from 2024-06-01"):
+        run(settings, 5)
+    cycle(settings, redo_from=day(1))
+    assert run(settings, 5).parent.name == "2024-06-05"
+
+
+def test_a_backup_can_take_the_state_folders_place(configure, folder):
+    unbroken = configure(output="a")
+    run(unbroken, 5)
+    settings = configure()
+    run(settings, 2)
+    assert command("backup", "copy", cwd=folder).returncode == 0
+    assert command("backup", "copy", cwd=folder).returncode == 2
+    run(settings, 4)
+    shutil.rmtree(settings.output.state)
+    (folder / "copy").rename(settings.output.state)
+    run(settings, 5)
+    assert checksums(settings.output.products) == checksums(unbroken.output.products)
+
+
+def test_no_backup_is_made_of_damage(configure, folder):
+    run(settings := configure(), 2)
+    damage(settings, 1)
+    result = command("backup", "copy", cwd=folder)
+    assert (result.returncode, "2024-06-01 is damaged" in result.stderr) == (1, True)
+    assert not list(folder.glob("*copy*"))

@@ -58,7 +58,7 @@ def newest_versions(paths: Iterable[Path]) -> tuple[list[Path], dict[Path, Path]
 
     A file that cannot be identified stays among those to read, so that its reader reports it.
     """
-    files = sorted(set(paths))
+    files = sorted(set(paths), key=lambda path: path.parts[::-1])  # by name, wherever they lie
     names = _identified(files)
     _blended(names)
 

@@ -1,79 +1,28 @@
-"""Typed settings from one TOML file. Keys carry their unit; paths are relative to the file."""
+"""The settings that decide the results. Keys carry their unit."""
 
-import difflib
-import tomllib
 import zoneinfo
-from collections.abc import Mapping
-from datetime import date
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     NonNegativeFloat,
-    PlainSerializer,
     PositiveFloat,
     PositiveInt,
-    SerializationInfo,
-    ValidationError,
-    ValidationInfo,
     model_validator,
 )
 
-from fluxwatch.errors import SettingsError
+from fluxwatch.config.section import Days, Files, Location, Section, Share
 
-
-def _beside_settings(path: Path, info: ValidationInfo) -> Path:
-    folder: Path = info.context["folder"] if info.context else Path()
-    return folder / path.expanduser()
-
-
-def _as_written(path: Path, info: SerializationInfo) -> str:
-    """Keep the machine's own folders out of what is published."""
-    folder = info.context["folder"] if info.context else Path()
-    return str(path.relative_to(folder)) if path.is_relative_to(folder) else path.name
+Longitude = Annotated[float, Field(ge=-180, le=360)]
+Latitude = Annotated[float, Field(ge=-89, le=89)]
+Hour = Annotated[float, Field(ge=0, le=24)]
 
 
 def _known_zone(name: str) -> str:
     if name not in zoneinfo.available_timezones():
         raise ValueError(f'{name!r} is no time zone; use a name such as "UTC" or "Asia/Almaty"')
     return name
-
-
-Location = Annotated[
-    Path, AfterValidator(_beside_settings), PlainSerializer(_as_written, when_used="json")
-]
-#: Files, folders or glob patterns; one may be given without a list.
-Files = Annotated[
-    tuple[Location, ...], BeforeValidator(lambda v: [v] if isinstance(v, str | Path) else v)
-]
-Share = Annotated[float, Field(ge=0, le=1)]
-Longitude = Annotated[float, Field(ge=-180, le=360)]
-Latitude = Annotated[float, Field(ge=-89, le=89)]
-Hour = Annotated[float, Field(ge=0, le=24)]
-
-
-class Section(BaseModel):
-    """A table of the settings file."""
-
-    model_config = ConfigDict(
-        frozen=True, allow_inf_nan=False, validate_default=True, use_attribute_docstrings=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, Mapping) else ():
-            if key not in cls.model_fields:
-                close = difflib.get_close_matches(key.lower(), cls.model_fields, n=1)
-                known = ", ".join(cls.model_fields)
-                hint = f"did you mean {close[0]!r}?" if close else f"the keys here are {known}"
-                raise ValueError(f"unknown key {key!r}; {hint}")
-        return table
 
 
 class LambertSettings(Section):
@@ -128,6 +77,8 @@ class WeatherSettings(Section):
 
     files: Files
     """ERA5 on pressure levels with its single levels, or WRF output."""
+    wait_days: Days = 7
+    """For how long after a day its weather may be missing without that being a failure."""
     max_gap_hours: PositiveFloat = 3.0
     """The longest step between weather times that is interpolated across."""
     wind_error: Share = 0.2
@@ -154,7 +105,7 @@ class MethaneSettings(Section):
 
     inventory: Files
     """Gridded CF netCDF inventories."""
-    sectors: dict[str, SectorSettings] = {}
+    sectors: dict[str, SectorSettings] = Field(default_factory=dict)
     boundary: Files = ()
     """GEOS-Chem restart or boundary files, for the air that flows in."""
     background_ppb: Annotated[float, Field(ge=1000, le=3500)] = 1900.0
@@ -196,7 +147,7 @@ class TropomiSettings(Section):
 
     files: Files = ()
     """Orbit files, under their original names."""
-    wait_days: Annotated[int, Field(ge=0)] = 7
+    wait_days: Days = 7
     """For how long a day waits for its orbits; the offline product is two to six days late."""
     min_qa: Share = 0.5
     """Pixels need a quality value above this."""
@@ -239,6 +190,8 @@ class StationSettings(Section):
 
     files: Files = ()
     """CSV or Parquet tables."""
+    wait_days: Days = 2
+    """For how long a day waits for a table that reaches its end."""
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
     """The zone of times that state none, such as "UTC" or "Asia/Almaty"."""
     default_height_m: NonNegativeFloat = 10.0
@@ -285,60 +238,12 @@ class FilterSettings(Section):
     """The share of the spread removed by an analysis that is given back."""
 
 
-class OutputSettings(Section):
-    """Where results go."""
+class AlertSettings(Section):
+    """When a day's products call attention to a place."""
 
-    products: Location = Path("products")
-    """The folder of published days."""
-    state: Location = Path("state")
-    """The folder of the ledger and the checkpoints."""
-
-
-class Settings(Section):
-    """Everything that decides a run."""
-
-    start: date
-    """The first day."""
-    end: date | None = None
-    """The last day. Without it, a run goes on to yesterday."""
-    seed: Annotated[int, Field(ge=0)] = 0
-    """The seed of all random draws."""
-    synthetic: bool = False
-    """Label every product as made from synthetic inputs."""
-    domain: DomainSettings
-    weather: WeatherSettings
-    species: SpeciesSettings
-    observations: ObservationSettings = ObservationSettings()
-    filter: FilterSettings = FilterSettings()
-    output: OutputSettings = Field(default_factory=dict)  # type: ignore[assignment]
-
-    _folder: Path = Path()
-
-    @model_validator(mode="after")
-    def _runs_forward(self, info: ValidationInfo) -> Self:
-        if self.end is not None and self.end < self.start:
-            raise ValueError(f"end ({self.end}) is before start ({self.start})")
-        self._folder = _beside_settings(Path(), info)
-        return self
-
-    def as_json(self) -> dict[str, Any]:
-        """Return all that decides the results, with paths relative to the settings file."""
-        return self.model_dump(mode="json", exclude={"output"}, context={"folder": self._folder})
-
-
-def load_settings(path: Path) -> Settings:
-    """Read and validate a settings file."""
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Settings.model_validate(table, context={"folder": path.resolve().parent})
-    except OSError as error:
-        raise SettingsError(f"{path}: {error.strerror}. Name the settings file with -c.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise SettingsError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from error
-    except ValidationError as error:
-        lines = [
-            f"  {'.'.join(map(str, problem['loc'])) or 'top level'}: "
-            + problem["msg"].removeprefix("Value error, ")
-            for problem in error.errors()
-        ]
-        raise SettingsError("\n".join([f"{path} needs correcting:", *lines])) from error
+    confidence: Annotated[float, Field(ge=0.5, le=1)] = 0.8
+    """The share of members that must lie beyond the 90 % range that was expected of a place."""
+    min_tonnes_per_hour: NonNegativeFloat = 1.0
+    """The smallest change of a region, or of a patch of cells, that is listed."""
+    min_observations: PositiveInt = 3
+    """How many observations near one another must be rejected as too high."""

@@ -1,0 +1,99 @@
+"""Printing what ``status`` has gathered."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich.table import Table
+
+from fluxwatch.cli.output import out, print_facts
+
+
+def print_status(status: dict[str, Any]) -> None:
+    """Print the verdict first, and then each table that has a row."""
+    cycle, free, newest = status["cycle"], status["free_bytes"], status["newest"]
+    print_facts(
+        {
+            "Cycle": f"FAILING ({cycle['fault']}): {cycle['message']}"
+            if cycle["fault"]
+            else cycle["message"] or ("working" if cycle["last_success"] else "has not run"),
+            "Last success": cycle["last_success"],
+            "Last complete day": status["last_complete"],
+            "Days to run": f"{status['backlog']}, of which {status['overdue']} overdue",
+            "Replayable from": status["replayable_from"],
+            "Free disk": ", ".join(
+                f"{size / 1e9:,.1f} GB for {name}" for name, size in free.items()
+            ),
+            "Last stages": ", ".join(
+                f"{name} {s:.1f} s" for name, s in status["stage_seconds"].items()
+            )
+            or None,
+        }
+    )
+    _table(
+        "Newest days",
+        ("Day", "Version", "Status", "Inputs", "Used", "Left out", "Notes"),
+        (
+            (
+                day["day"],
+                day["version"] or "",
+                day["status"],
+                len(day["inputs"]),
+                used := day["observations"].get("assimilated", 0),
+                sum(day["observations"].values()) - used,
+                ", ".join(day["notes"]),
+            )
+            for day in status["days"]
+        ),
+    )
+    _table(
+        f"Totals of {newest.get('product')}, in Tg a year",
+        ("Gas", "Region", "Inventory", "Estimate", "Spread"),
+        (
+            (gas, region, *(f"{total[key]:.3g}" for key in ("prior", "posterior", "spread")))
+            for gas, regions in newest.get("regions", {}).items()
+            for region, total in regions.items()
+        ),
+    )
+    alerts = ((f"{one['confidence']:.0%}", one["text"]) for one in newest.get("alerts", []))
+    _table("Emission alerts", ("Confidence", "Alert"), alerts)
+    scores = "bias", "error", "expected_error", "posterior_error", "chi_square"
+    _table(
+        "Fit over the newest week, in ppb",
+        ("Kind", "Count", "Bias", "Error", "Expected", "Posterior", "Chi-square"),
+        (
+            (kind, one["count"], *(f"{one[key]:.2f}" for key in scores))
+            for kind, one in status["scores"].items()
+        ),
+    )
+    _table(
+        "Sources",
+        ("Source", "Newest data", ""),
+        (
+            (role, one["newest"] or "none", "LATE" * one["late"])
+            for role, one in status["sources"].items()
+        ),
+    )
+    bad = ((one["file"], one["cause"]) for one in status["bad_files"])
+    _table("Files set aside", ("File", "Cause"), bad)
+    _table(
+        "Deliveries",
+        ("Target", "Waiting", "Last success", "Fault"),
+        (
+            (name, one["waiting"], one["last_success"] or "never", one["message"])
+            for name, one in status["deliveries"].items()
+        ),
+    )
+    keys = "time", "stage", "fault", "times", "message"
+    failures = ([one[key] for key in keys] for one in status["failures"])
+    _table("Failures so far", ("Last", "Stage", "Fault", "Times", "Last message"), failures)
+
+
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, pad_edge=False, header_style="underline")
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    if table.rows:
+        out.print(f"\n{title}", style="bold")
+        out.print(table, soft_wrap=False)

@@ -1,0 +1,39 @@
+"""When a day ends, and until when each of its inputs is waited for."""
+
+from datetime import UTC, date, datetime, time, timedelta
+
+from fluxwatch.config.settings import Settings
+
+DAY = timedelta(1)
+
+
+def days_from(first: date, last: date) -> list[date]:
+    """List the days from the first to the last, both included."""
+    return [first + number * DAY for number in range((last - first).days + 1)]
+
+
+def end_of(settings: Settings, day: date) -> datetime:
+    """Return the first instant after a day."""
+    return datetime.combine(day + DAY, time(), UTC) + timedelta(hours=settings.filter.origin_hour)
+
+
+def last_ended(settings: Settings, now: datetime) -> date:
+    """Return the newest day of the run that is over; before its start, an earlier one."""
+    day = (now - timedelta(hours=settings.filter.origin_hour)).date() - DAY
+    return min(day, settings.end or day)
+
+
+def waits(settings: Settings) -> dict[str, timedelta]:
+    """Return how long after a day each source in use may take to deliver it."""
+    days, seen = {"weather": settings.weather.wait_days}, settings.observations
+    if seen.tropomi_ch4.files:
+        days["satellite"] = seen.tropomi_ch4.wait_days
+    if seen.stations.files:
+        days["stations"] = seen.stations.wait_days
+    return {role: number * DAY for role, number in days.items()}
+
+
+def is_closed(settings: Settings, day: date, now: datetime) -> bool:
+    """Say whether the deadlines of a day's observations have passed."""
+    optional = [wait for role, wait in waits(settings).items() if role != "weather"]
+    return not optional or now >= end_of(settings, day) + max(optional)

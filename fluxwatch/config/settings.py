@@ -1,0 +1,84 @@
+"""All the settings, and reading them from one TOML file."""
+
+import tomllib
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationError, ValidationInfo, model_validator
+
+from fluxwatch.config.delivery import Target
+from fluxwatch.config.operation import CheckpointSettings, Name, OutputSettings, ServiceSettings
+from fluxwatch.config.science import (
+    AlertSettings,
+    DomainSettings,
+    FilterSettings,
+    ObservationSettings,
+    SpeciesSettings,
+    WeatherSettings,
+)
+from fluxwatch.config.section import Section, beside_settings
+from fluxwatch.errors import SettingsError
+
+_OPERATING = {"output", "checkpoints", "service", "delivery"}
+
+
+class Settings(Section):
+    """Everything that decides a run."""
+
+    start: date
+    """The first day."""
+    end: date | None = None
+    """The last day. Without it, a run goes on to yesterday."""
+    seed: Annotated[int, Field(ge=0)] = 0
+    """The seed of all random draws."""
+    synthetic: bool = False
+    """Label every product as made from synthetic inputs."""
+    domain: DomainSettings
+    weather: WeatherSettings
+    species: SpeciesSettings
+    observations: ObservationSettings = ObservationSettings()
+    filter: FilterSettings = FilterSettings()
+    alerts: AlertSettings = AlertSettings()
+    output: OutputSettings = Field(default_factory=dict)  # type: ignore[assignment]
+    checkpoints: CheckpointSettings = CheckpointSettings()
+    service: ServiceSettings = ServiceSettings()
+    delivery: dict[Name, Target] = Field(default_factory=dict)
+
+    _folder: Path = Path()
+
+    @model_validator(mode="after")
+    def _runs_forward(self, info: ValidationInfo) -> Self:
+        if self.end is not None and self.end < self.start:
+            raise ValueError(f"end ({self.end}) is before start ({self.start})")
+        self._folder = beside_settings(Path(), info)
+        return self
+
+    def as_json(self) -> dict[str, Any]:
+        """Return all that decides the results, with paths relative to the settings file."""
+        return self.model_dump(mode="json", exclude=_OPERATING, context={"folder": self._folder})
+
+    def relative(self, path: Path) -> str:
+        """Name a file in a way that survives moving the settings file and its folder."""
+        return str(path.relative_to(self._folder) if path.is_relative_to(self._folder) else path)
+
+    def __hash__(self) -> int:
+        return hash((self.start, self.seed))  # the tables of sectors and targets have no hash
+
+
+def load_settings(path: Path) -> Settings:
+    """Read and validate a settings file."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return Settings.model_validate(table, context={"folder": path.resolve().parent})
+    except OSError as error:
+        raise SettingsError(f"{path}: {error.strerror}. Name the settings file with -c.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise SettingsError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from error
+    except ValidationError as error:
+        lines = [
+            f"  {'.'.join(map(str, problem['loc'])) or 'top level'}: "
+            + problem["msg"].removeprefix("Value error, ")
+            for problem in error.errors()
+        ]
+        raise SettingsError("\n".join([f"{path} needs correcting:", *lines])) from error

@@ -1,0 +1,31 @@
+"""What a supervisor asks of the cycle, and how a job tells it of progress: through its log.
+
+A line with a ``stage`` shows that the job is alive, and one with a ``fault`` counts as an incident.
+"""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal, get_args
+
+import structlog
+
+Stage = Literal["acquire", "prepare", "assimilate", "checkpoint", "publish", "deliver"]
+STAGES = get_args(Stage)
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Order:
+    """One pass of the cycle. The time comes with it, so that jobs never read a clock."""
+
+    now: datetime
+    until: date | None = None  # run up to this day, without waiting for any input
+    redo_from: date | None = None
+    forget_removed: bool = False  # redo without the files that have left the input folders
+
+
+def enter(stage: Stage, day: date | None = None) -> None:
+    """Put the stage and the day on every line that follows."""
+    structlog.contextvars.bind_contextvars(stage=stage, day=day and str(day))
+    log.debug("Started")

@@ -1,0 +1,74 @@
+"""The disposable process in which all input files are opened.
+
+Damage can hang or abort the netCDF library, and no exception handler survives that.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from fluxwatch.errors import Fault, InputError
+from fluxwatch.jobs.input_file import InputFile
+from fluxwatch.processes import Child, ChildLostError, Returned
+
+_SLOWEST = 5e6  # bytes a second, of a poor network disk
+_JOBS = "fluxwatch.jobs.prepare"
+
+
+class HostileFileError(InputError):
+    """Reading a file hung or killed the process that read it."""
+
+
+def patience(files: Iterable[InputFile], read_seconds: float) -> float:
+    """Return the seconds after which reading some files counts as hung."""
+    size = 0
+    for one in files:
+        with suppress(OSError):
+            size += one.path.stat().st_size
+    return read_seconds + size / _SLOWEST
+
+
+class Reader:
+    """Calls the functions of ``prepare`` in a child, which starts when it is first needed."""
+
+    def __init__(self) -> None:
+        self._child: Child | None = None
+
+    def call(self, function: str, *arguments: object, seconds: float | None = None) -> Any:
+        """Return the function's result, or raise ``ChildLostError`` and discard the child."""
+        if self._child is None:
+            self._child = Child()
+            self.call("load")  # imports take their time, and must not count against a file
+        self._child.begin(f"{_JOBS}:{function}", *arguments)
+        try:
+            while self._child.connection.poll(seconds):
+                if isinstance(message := self._child.receive(), Returned):
+                    return message.value
+            raise ChildLostError(Fault.TIMEOUT, f"no answer in {seconds:.0f} s")
+        except ChildLostError:
+            self.close()
+            raise
+
+    def call_on(self, function: str, file: InputFile, *more: object, read_seconds: float) -> Any:
+        """Call a function on one file, which is blamed if it hangs the child or kills it twice."""
+        seconds, killed_before = patience([file], read_seconds), False
+        while True:
+            try:
+                return self.call(function, file, *more, seconds=seconds)
+            except ChildLostError as error:
+                if error.fault == Fault.CRASH and not killed_before:
+                    killed_before = True  # one death may be the system's doing
+                    continue
+                cause = (
+                    f"reading it crashed the library ({error})"
+                    if error.fault == Fault.CRASH
+                    else "reading it hung the library"
+                )
+                advice = "Replace the file, or touch it to have it tried again"
+                raise HostileFileError(file.path, cause, advice) from error
+
+    def close(self) -> None:
+        """End the child."""
+        if self._child is not None:
+            self._child.close()
+            self._child = None

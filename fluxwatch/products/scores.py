@@ -1,0 +1,37 @@
+"""Whether the ensemble is as far from the observations as it claims to be."""
+
+import numpy as np
+
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.units import PPB
+from fluxwatch.inversion.window import Fate, Fit
+from fluxwatch.products.record import Scores
+
+
+def fit_scores(fit: Fit) -> dict[str, Scores]:
+    """Score the columns and the stations that were assimilated, and those that were withheld."""
+    seen, used = fit.observations, fit.fate == Fate.ASSIMILATED
+    kinds = {
+        "satellite": used & seen.is_column,
+        "stations": used & ~seen.is_column,
+        "withheld": fit.fate == Fate.WITHHELD,
+    }
+    innovation, spread = seen.value - fit.forecast[:, 0], fit.forecast[:, 1]
+    expected, residual = np.hypot(spread, fit.error), seen.value - fit.posterior[:, 0]
+    return {
+        kind: Scores(
+            count=int(which.sum()),
+            bias=innovation[which].mean() / PPB,
+            error=_rms(innovation[which]) / PPB,
+            expected_error=_rms(expected[which]) / PPB,
+            spread=_rms(spread[which]) / PPB,
+            posterior_error=_rms(residual[which]) / PPB,
+            chi_square=_rms((innovation / expected)[which]) ** 2,
+        )
+        for kind, which in kinds.items()
+        if which.any()
+    }
+
+
+def _rms(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2)))

@@ -1,0 +1,30 @@
+"""What every CSV product shares: its first and last columns, and cells that stay text."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+
+from fluxwatch.core.units import CH4
+
+
+def write_table(
+    path: Path,
+    day: date,
+    columns: Sequence[str],
+    rows: Iterable[Iterable[str | float]],
+    synthetic: bool,
+) -> None:
+    """Write a day's rows in UTF-8."""
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(["date", "species", *columns, "synthetic"])
+        for row in rows:
+            writer.writerow([day, CH4.name, *map(_cell, row), str(synthetic).lower()])
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        # A spreadsheet would run a name that starts like a formula.
+        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+    return f"{value:.7g}"

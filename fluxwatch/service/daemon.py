@@ -1,0 +1,97 @@
+"""``serve``: wake on schedule, supervise the work, and report health until told to stop."""
+
+import signal
+import threading
+import time
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+
+import structlog
+
+from fluxwatch import __version__
+from fluxwatch.config import Settings
+from fluxwatch.errors import Fault, FluxwatchError, OperatingError
+from fluxwatch.processes import caught
+from fluxwatch.service.clock import Clock
+from fluxwatch.service.endpoints import listening
+from fluxwatch.service.health import Health
+from fluxwatch.service.notify import Notifier
+from fluxwatch.service.schedule import Schedule
+from fluxwatch.service.supervisor import Supervisor
+from fluxwatch.service.task import Task
+from fluxwatch.state.checkpoints import Checkpoints, DamagedCheckpointError
+from fluxwatch.state.continuity import require_settings_fit
+from fluxwatch.state.disk import Disk
+from fluxwatch.state.ledger import open_ledger
+from fluxwatch.state.lock import only_one
+
+log = structlog.get_logger()
+
+_TURN = 0.2  # s; how soon a signal or a wake is noticed
+
+
+def serve(settings: Settings, listen: str, clock: Clock) -> None:
+    """Run until SIGTERM or SIGINT. SIGHUP is a wake out of turn."""
+    notifier, woken = Notifier(), threading.Event()
+    with ExitStack() as stack:
+        stopping = stack.enter_context(caught(signal.SIGTERM, signal.SIGINT))
+        nudges = stack.enter_context(caught(signal.SIGHUP))
+        supervisor = stack.enter_context(Supervisor(settings, clock))
+        health = Health(settings, clock, supervisor)
+
+        def count(fault: Fault, text: str) -> None:
+            supervisor.journal.incident("serve", fault, clock.now().timestamp(), text)
+
+        try:
+            stack.enter_context(only_one(settings.output.state, "service"))
+            _require_fit(settings)
+            address = stack.enter_context(listening(listen, health))
+        except FluxwatchError as error:
+            count(error.fault, str(error))
+            raise
+        schedule = stack.enter_context(Schedule(settings.service, woken.set))
+        log.info(f"Fluxwatch {__version__} is serving on http://{address}", address=address)
+        notifier.send("READY=1")  # before catching up, which may take days
+
+        woken.set()
+        while not stopping:
+            if jump := clock.watch():
+                text = _describe(jump, clock)
+                log.warning(text, fault=Fault.CLOCK_JUMP)
+                count(Fault.CLOCK_JUMP, text)
+                schedule.realign()
+            if woken.is_set() or nudges:
+                woken.clear()
+                nudges.clear()
+                supervisor.wake()
+            supervisor.step(_TURN)
+            health.last_turn = time.monotonic()
+            notifier.alive(_status(supervisor.cycle))
+        notifier.send("STOPPING=1")
+    log.info("Stopped.")
+
+
+def _require_fit(settings: Settings) -> None:
+    """Refuse to start on settings that no wake could mend. Other faults are the cycle's to meet."""
+    state = settings.output.state
+    with (
+        suppress(OperatingError, DamagedCheckpointError),
+        open_ledger(state, create=False, wait=1) as ledger,
+    ):
+        if last := Checkpoints(Disk(state)).newest(ledger):
+            require_settings_fit(last, settings)
+
+
+def _describe(jump: float, clock: Clock) -> str:
+    text = (
+        f"The clock jumped {'ahead' if jump > 0 else 'back'} by {timedelta(0, round(abs(jump)))}."
+    )
+    if not clock.is_in_doubt:
+        return f"{text} It agrees with its earlier self again."
+    return f"{text} For six hours, or until a restart, the earlier time counts. Check the clock."
+
+
+def _status(cycle: Task) -> str:
+    if cycle.child:
+        return f"Working: {cycle.stage} {cycle.day or ''}"
+    return f"Failing: {cycle.message}" if cycle.error else cycle.message or "Up to date"

@@ -1,0 +1,90 @@
+"""The service's health at one moment, from the ledger: what ``status`` and ``/metrics`` show."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from fluxwatch.config import Settings
+from fluxwatch.config.deadlines import DAY, end_of, last_ended, waits
+from fluxwatch.state.ledger import Ledger
+from fluxwatch.state.ledger.files import Known
+from fluxwatch.state.ledger.health import Ending, Incident
+
+POOLED_DAYS = 7  # one day's scores swing with its weather
+
+
+@dataclass(frozen=True)
+class Source:
+    """How fresh one source is; times are seconds since 1970."""
+
+    newest: float | None
+    due: float | None  # when it is late without a further day; None once the run has all it needs
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Each part takes an indexed query or a few rows, however long the ledger has grown."""
+
+    last_complete: date | None
+    replayable_from: date | None
+    backlog: int  # days that have ended and not run
+    overdue: int  # those of them whose deadlines have all passed
+    sources: dict[str, Source]
+    bad_files: list[Known]
+    outbox: dict[str, int]
+    endings: dict[str, Ending]
+    durations: dict[str, float]
+    incidents: list[Incident]
+    summaries: dict[date, dict[str, Any]]  # newest first
+    headline: dict[str, Any]
+
+    @classmethod
+    def of(cls, ledger: Ledger, settings: Settings, now: datetime) -> "Snapshot":
+        """Read the ledger."""
+        last, allowed = ledger.days.last_complete(), waits(settings)
+        done = last or settings.start - DAY
+        return cls(
+            last_complete=last,
+            replayable_from=ledger.days.horizon(),
+            backlog=max((last_ended(settings, now) - done).days, 0),
+            overdue=max((last_ended(settings, now - max(allowed.values())) - done).days, 0),
+            sources={role: _source(ledger, settings, role, done) for role in allowed},
+            bad_files=ledger.files.with_problems(),
+            outbox={name: ledger.outbox.length(name) for name in settings.delivery},
+            endings=ledger.health.endings(),
+            durations=ledger.health.durations(),
+            incidents=ledger.health.incidents(),
+            summaries=ledger.days.summaries(POOLED_DAYS),
+            headline=ledger.products.headline(),
+        )
+
+    def pooled_scores(self) -> dict[str, dict[str, float]]:
+        """Return the newest days' scores taken together, by kind of observation."""
+        by_kind: dict[str, list[dict[str, float]]] = {}
+        for summary in self.summaries.values():
+            for kind, scores in summary["fit"].items():
+                by_kind.setdefault(kind, []).append(scores)
+        return {kind: _pooled(days) for kind, days in by_kind.items()}
+
+
+def _source(ledger: Ledger, settings: Settings, role: str, done: date) -> Source:
+    # The input folders may have been cleared since the last day ran.
+    used = (use.last for use in ledger.days.uses(done, done) if use.role == role and use.archived)
+    newest = max(filter(None, [ledger.files.newest(role), *used]), default=None)
+    since = max(newest or 0, end_of(settings, settings.start - DAY).timestamp())
+    if settings.end and done >= settings.end:
+        return Source(newest, None)
+    return Source(newest, since + (DAY + waits(settings)[role]).total_seconds())
+
+
+def _pooled(days: list[dict[str, float]]) -> dict[str, float]:
+    count = sum(day["count"] for day in days)
+
+    def mean(name: str, power: int) -> float:
+        return float(
+            (sum(day["count"] * day[name] ** power for day in days) / count) ** (1 / power)
+        )
+
+    means = {name: mean(name, 1) for name in ("bias", "chi_square")}
+    sizes = {name: mean(name, 2) for name in days[0].keys() - {"count", *means}}
+    return {"count": count, **means, **dict(sorted(sizes.items()))}

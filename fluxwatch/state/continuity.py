@@ -1,0 +1,81 @@
+"""Whether a saved ensemble may carry on under today's settings and inputs."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fluxwatch.config import Settings
+from fluxwatch.errors import SettingsError
+from fluxwatch.products.record import Note
+from fluxwatch.state.checkpoints import Checkpoint
+
+# The settings that give a saved state its meaning. All others may change between days.
+_BINDING = (
+    "start",
+    "domain.bbox",
+    "domain.cell_degrees",
+    "domain.lambert",
+    "domain.layers",
+    "domain.top_hpa",
+    "filter.members",
+    "filter.origin_hour",
+    "filter.lag_days",
+    "species.ch4.background_ppb",
+)
+
+
+def describe(
+    settings: Settings, groups: dict[str, str], blended: bool | None, last: Checkpoint | None
+) -> dict[str, Any]:
+    """Return the set-up that a checkpoint is sealed with; ``blended`` is None with no orbit."""
+    if blended is None and last is not None:
+        blended = last.setup["blended"]
+    return {"settings": settings.as_json(), "groups": groups, "blended": blended}
+
+
+def require_settings_fit(checkpoint: Checkpoint, settings: Settings) -> list[Note]:
+    """Refuse settings that would alter the state's meaning, and describe other changes."""
+    then, now = (dict(_flat(one)) for one in (checkpoint.setup["settings"], settings.as_json()))
+    changed = sorted(key for key in then.keys() | now.keys() if then.get(key) != now.get(key))
+    for key in changed:
+        if key.startswith(_BINDING):
+            raise _misfit(checkpoint, key, then.get(key), now.get(key))
+    keys = ", ".join(key for key in changed if key != "end")
+    text = f"These settings have changed since the day before: {keys}."
+    return [Note(code="settings_changed", text=text)] if keys else []
+
+
+def require_inputs_fit(checkpoint: Checkpoint, now: dict[str, Any]) -> list[Note]:
+    """Do the same for the inventory's sectors and the kind of satellite product."""
+    then = checkpoint.setup
+    pairs: dict[str, tuple[object, ...]] = {
+        f"species.ch4.sectors.{sector}.group": (then["groups"][sector], now["groups"][sector])
+        for sector in sorted(then["groups"].keys() & now["groups"].keys())
+    }
+    groups = tuple(sorted(set(setup["groups"].values())) for setup in (then, now))
+    pairs["The list of groups in species.ch4.inventory"] = groups
+    if then["blended"] is not None:
+        kinds = tuple("blended" if setup["blended"] else "operational" for setup in (then, now))
+        pairs["The product in observations.tropomi_ch4.files"] = kinds
+    for key, (old, new) in pairs.items():
+        if old != new:
+            raise _misfit(checkpoint, key, old, new)
+    changed = ", ".join(sorted(then["groups"].keys() ^ now["groups"].keys()))
+    text = f"Since the day before, the inventory has gained or lost the sectors {changed}."
+    return [Note(code="sectors_changed", text=text)] if changed else []
+
+
+def _flat(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _flat(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _misfit(checkpoint: Checkpoint, key: str, old: object, new: object) -> SettingsError:
+    start = new if key == "start" else checkpoint.setup["settings"]["start"]
+    return SettingsError(
+        f"{key} is now {new}, but the checkpoint {checkpoint.folder} was made with {old}. Set it "
+        f"back, run every day again with `fluxwatch reprocess --from {start}`, or start a new run "
+        "with other folders under [output]."
+    )
