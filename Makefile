@@ -8,7 +8,7 @@ demo: .venv/.base
 	$(BIN)/fluxwatch demo
 
 test: .venv/.development
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .

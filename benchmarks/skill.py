@@ -14,7 +14,7 @@ import numpy as np
 import structlog
 
 from benchmarks.timing import Result
-from fluxwatch.config import load_settings
+from fluxwatch.config import Settings, load_settings
 from fluxwatch.core.units import PPB
 from fluxwatch.jobs.cycle import run_cycle
 from fluxwatch.jobs.demo import score_demo, write_demo
@@ -25,13 +25,18 @@ from fluxwatch.synthetic.world import World
 SEEDS, DAYS = range(1, 6), 30
 
 
-def twin(world: World) -> Score:
-    """Write, run and score one world, on one core."""
+def run_on_one_core(settings: Settings) -> None:
+    """Run every day, in silence."""
     numba.set_num_threads(1)
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
+    run_cycle(settings, Order(datetime.now(UTC)))
+
+
+def twin(world: World) -> Score:
+    """Write, run and score one world."""
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(write_demo(Path(folder), world, DAYS))
-        run_cycle(settings, Order(datetime.now(UTC)))
+        run_on_one_core(settings)
         score = score_demo(settings, world)
     assert score is not None
     return score

@@ -146,6 +146,7 @@ def _outcome(settings: Settings, world: World, year: list[date], demo: Path) -> 
         "orbits_missed": len({path.name for path in (demo / "inputs/tropomi").iterdir()} - used),
         "files_undelivered": len(mine.items() - theirs.items()),
         "versions_a_day": len(list(root.glob("2*/v*"))) / len(year),
+        "days_with_a_false_alert": sum(bool(read_facts(one)["alerts"]) for one in folders),
         "incidents": {f"{one.stage}/{one.fault}": one.times for one in incidents},
         "second_month_skill": _honesty(settings, world, folders[30:60]),
         "last_month_skill": _honesty(settings, world, folders[-30:]),

@@ -123,7 +123,7 @@ class WebhookTarget(_RemoteTarget):
     url: Url
     secret: Secret
     only_alerts: bool = False
-    """Send nothing for a product that has no alert."""
+    """Send nothing for a product that has no new alert."""
 
 
 Target = Annotated[

@@ -241,7 +241,7 @@ class FilterSettings(Section):
 class AlertSettings(Section):
     """When a day's products call attention to a place."""
 
-    confidence: Annotated[float, Field(ge=0.5, le=1)] = 0.8
+    confidence: Annotated[float, Field(ge=0.5, le=1)] = 0.9
     """The share of members that must lie beyond the 90 % range that was expected of a place."""
     min_tonnes_per_hour: NonNegativeFloat = 1.0
     """The smallest change of a region, or of a patch of cells, that is listed."""

@@ -14,7 +14,7 @@ from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.inversion.window import Fate, Fit, run_window
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.prepare import PreparedDay
-from fluxwatch.products.alerts import observation_alerts
+from fluxwatch.products.alerts import emission_alerts, observation_alerts
 from fluxwatch.products.concentrations import concentration_maps
 from fluxwatch.products.emissions import sources_dataset
 from fluxwatch.products.observations import observation_points
@@ -23,7 +23,9 @@ from fluxwatch.products.scores import fit_scores
 from fluxwatch.state.checkpoints import STATE
 from fluxwatch.state.snapshot import read_state, write_state
 
-SOURCES, EXPECTED, RECORD = "sources.nc", "expected.npy", "record.json"
+SOURCES, RECORD = "sources.nc", "record.json"
+#: The day's own log factors, which later days' alerts compare with when its state is gone.
+FACTORS = "factors.npy"
 #: The products that later days cannot change, and that each version copies from the checkpoint.
 CONCENTRATIONS, OBSERVATIONS = "concentrations.nc", "observations.nc"
 _FIT = "fit.npz"
@@ -46,7 +48,6 @@ class DayRun:
             self.state = self._prior.draw(self._hours.start, inputs.first_field)
         else:
             self.state = self._prior.next_day(state, self._hours.start)
-        self._expected = inputs.sources.flux(factors_from_logs(self.state.log_factors[0]))
 
     @property
     def is_finished(self) -> bool:
@@ -85,13 +86,23 @@ class DayRun:
             self._fits = [Fit(seen, *(saved[item.name] for item in fields(Fit)[1:]))]
             self._done = int(saved["windows"])
 
-    def save(self, folder: Path) -> DayRecord:
-        """Write the finished day's checkpoint files, and return its record."""
+    def save(self, folder: Path, baseline: Path | None) -> DayRecord:
+        """Write the finished day's checkpoint files, and return its record.
+
+        ``baseline`` holds the ``FACTORS`` that say what emissions to expect.
+        """
         domain, inputs, fit = self._domain, self._inputs, Fit.join(self._fits)
         write_state(folder / STATE, self.state)
-        np.save(folder / EXPECTED, self._expected)
+        np.save(folder / FACTORS, self.state.log_factors[0])
         frame, record = domain.frame(inputs.day), _with_fates(inputs.record, fit)
         record.fit, record.alerts = fit_scores(fit), observation_alerts(fit, domain.settings.alerts)
+        if baseline:
+            logs = np.load(baseline), self.state.log_factors[0]
+            expected, found = (inputs.sources.flux(factors_from_logs(one)) for one in logs)
+            areas = domain.regions[0]
+            record.alerts += emission_alerts(
+                expected, found, domain.grid, areas, domain.settings.alerts
+            )
         reference = domain.settings.species.ch4.background_ppb * PPB
         ground = inputs.weather[-1].surface_pressure
         air = concentration_maps(frame, domain.mesh, self.state, reference, ground)

@@ -3,6 +3,7 @@
 import time
 from contextlib import closing
 from datetime import date
+from pathlib import Path
 
 import structlog
 
@@ -11,7 +12,7 @@ from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, days_from, end_of, last_ended, waits
 from fluxwatch.errors import MissingWeatherError, NotYetError, OperatingError
 from fluxwatch.inversion.ensemble import State
-from fluxwatch.jobs.assimilate import DayRun
+from fluxwatch.jobs.assimilate import FACTORS, DayRun
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.order import Order, enter
 from fluxwatch.jobs.publish import Publisher
@@ -139,6 +140,8 @@ class _Cycle:
             inputs.record.notes += require_settings_fit(last, self._settings)
             inputs.record.notes += require_inputs_fit(last, setup)
 
+        baseline = self._baseline(day)
+
         enter("assimilate", day)
         run = DayRun(self._domain, inputs, state)
         made_from = {
@@ -164,12 +167,20 @@ class _Cycle:
                 seconds = _timed_window(run)
             enter("checkpoint", day)
             with self._checkpoints.writing(day, setup, run.size) as folder:
-                record = run.save(folder)
+                record = run.save(folder, baseline)
             checksum = self._checkpoints.checksum(day)
             self._ledger.days.complete(day, checksum, uses, met, _summary(record))
             self._checkpoints.drop_unfinished()
         self._tell(record)
         return run.state
+
+    def _baseline(self, day: date) -> Path | None:
+        """Return the factors of a lag ago, unless the ensemble was then still spinning up."""
+        lag = max(self._settings.filter.lag_days, 1) * DAY
+        if (earlier := day - lag) < self._settings.start + lag:
+            return None
+        checksum = self._ledger.days.checkpoints(earlier)[earlier]
+        return self._checkpoints.open(earlier, checksum).file(FACTORS)
 
     def _tell(self, record: DayRecord) -> None:
         for note in record.notes:
@@ -177,6 +188,8 @@ class _Cycle:
             if note.text not in self._told and note.code != "unreadable_file":
                 log.warning(note.text)
                 self._told.add(note.text)
+        for alert in record.alerts:
+            log.warning(alert.text, alert=alert.kind, confidence=round(alert.confidence, 2))
         log.info("The day is complete.", complete=True, observations=record.observations)
 
     def _publish(self) -> list[OperatingError]:

@@ -5,17 +5,16 @@ from dataclasses import asdict, replace
 from datetime import date, datetime
 from pathlib import Path
 
-import numpy as np
 import structlog
 
 from fluxwatch.config.deadlines import DAY, is_closed
 from fluxwatch.core.sources import factors_from_logs
 from fluxwatch.core.units import CH4
 from fluxwatch.errors import OperatingError
-from fluxwatch.jobs.assimilate import CONCENTRATIONS, EXPECTED, OBSERVATIONS, RECORD, SOURCES
+from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, RECORD, SOURCES
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.order import enter
-from fluxwatch.products.alerts import emission_alerts, write_alerts
+from fluxwatch.products.alerts import write_alerts
 from fluxwatch.products.emissions import emission_maps, members_dataset, read_sources
 from fluxwatch.products.estimate import FEWEST_MEMBERS, Estimate
 from fluxwatch.products.folders import point, replacing, staged
@@ -114,9 +113,7 @@ class Publisher:
         estimate = Estimate(read_sources(own.file(SOURCES)), *map(factors_from_logs, logs))
         size = 3 * estimate.factors.nbytes + 2**20
         with self._disk.writing(size), staged(folder) as staging, self._disk.explained():
-            record = _write(staging, self._domain, product, own, estimate, last)
-        for alert in record.alerts:
-            log.warning(alert.text, alert=alert.kind, confidence=round(alert.confidence, 2))
+            _write(staging, self._domain, product, own, estimate, last)
         return product
 
     def _write_index(self) -> None:
@@ -139,7 +136,7 @@ class Publisher:
 
 def _write(
     folder: Path, domain: Domain, product: Product, own: Checkpoint, estimate: Estimate, last: date
-) -> DayRecord:
+) -> None:
     day, frame, areas = product.day, domain.frame(product.day), domain.regions[0]
     record = DayRecord.model_validate_json(own.file(RECORD).read_bytes())
     rows = totals(estimate, areas)
@@ -153,8 +150,6 @@ def _write(
     if (members := estimate.factors.shape[-1]) < FEWEST_MEMBERS:
         text = f"{members} members are too few for a 90 % interval, which needs {FEWEST_MEMBERS}."
         record.note("few_members", f"{text} The intervals given are too narrow.")
-    expected, found = np.load(own.file(EXPECTED)), estimate.sources.flux(estimate.factors)
-    record.alerts += emission_alerts(expected, found, domain.grid, areas, domain.settings.alerts)
 
     maps = emission_maps(frame, estimate)
     about = {
@@ -185,4 +180,3 @@ def _write(
         "settings": own.setup["settings"],
     }
     write_manifest(folder, frame, domain.settings.output.name, day, product.version, facts)
-    return record

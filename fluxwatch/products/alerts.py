@@ -1,7 +1,7 @@
 """Emission alerts: places that left the range expected of them, and ``alerts.csv``.
 
-What is expected of a day is the ensemble at its start, not the inventory, so that a source which
-is known to be larger than listed does not raise an alert every day.
+What is expected of a day is the estimate of a few days before, not the inventory, so that a source
+which is known to be larger than listed does not raise an alert every day.
 """
 
 from datetime import date

@@ -2,15 +2,19 @@
 
 import textwrap
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 from matplotlib import colormaps
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 
-from fluxwatch.core.grid import wrap_longitude
+from fluxwatch.core.grid import Grid, wrap_longitude
 from fluxwatch.core.units import YEAR
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
@@ -25,6 +29,57 @@ _VERDICTS = {
     "observations": "mostly decided by observations",
 }
 _SHOWN_NOTES = "no_observations", "all_rejected", "partial_inventory"
+_PANELS = (  # title, colours, unit, and the ends of the scale that values may pass
+    ("Prior: the inventory", "YlOrBr", _UNIT, "max"),
+    ("Posterior: the estimate", "YlOrBr", _UNIT, "max"),
+    ("Posterior minus prior", "RdBu_r", _UNIT, "both"),
+    ("Error reduction", "Blues", "%", "neither"),
+)
+
+
+class _Sheet:
+    """The figure of one grid. Laying out its axes takes longer than all else that a day draws."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.figure, self.meshes = Figure(figsize=(10, 9), dpi=100), []
+        self.canvas = FigureCanvasAgg(self.figure)
+        layout = {"left": 0.07, "right": 0.95, "bottom": 0.08, "top": 0.87, "hspace": 0.2}
+        lon, lat = grid.nodes
+        norms = PowerNorm(0.5, 0, 1), PowerNorm(0.5, 0, 1), Normalize(-1, 1), Normalize(0, 100)
+        self._changing: list[Artist] = []
+        for axes, (title, colours, unit, beyond), norm in zip(
+            self.figure.subplots(2, 2, gridspec_kw=layout).flat, _PANELS, norms, strict=True
+        ):
+            cmap = colormaps[colours].with_extremes(bad=_GREY)
+            mesh = axes.pcolormesh(lon, lat, np.zeros(grid.shape), cmap=cmap, norm=norm)
+            axes.set_aspect(1 / np.cos(np.radians(lat.mean())))
+            axes.set_title(title, y=1.0)
+            axes.locator_params(nbins=5)
+            axes.xaxis.set_major_formatter(
+                lambda x, _: _degrees(float(wrap_longitude(x)), "W", "E")
+            )
+            axes.yaxis.set_major_formatter(lambda y, _: _degrees(y, "S", "N"))
+            bar = self.figure.colorbar(mesh, ax=axes, label=unit, shrink=0.85, extend=beyond)
+            self.meshes.append(mesh)
+            self._changing += [mesh, *axes.spines.values(), *[bar.ax] * (unit == _UNIT)]
+        self.lines = [
+            self.figure.text(0.5, y, "", ha="center", size=size, weight=weight, parse_math=False)
+            for y, size, weight in ((0.96, 15, "bold"), (0.925, 11, None), (0.012, 9, None))
+        ]
+        self._changing += self.lines
+        for artist in self._changing:
+            artist.set_animated(True)
+        self.canvas.draw()
+        self._background = self.canvas.copy_from_bbox(self.figure.bbox)
+
+    def save(self, path: Path) -> None:
+        self.canvas.restore_region(self._background)
+        for artist in self._changing:
+            self.figure.draw_artist(artist)
+        imsave(path, np.asarray(self.canvas.buffer_rgba()), pil_kwargs={"compress_level": 3})
+
+
+_sheet = lru_cache(maxsize=1)(_Sheet)
 
 
 def draw_picture(
@@ -34,54 +89,29 @@ def draw_picture(
     prior, posterior = (
         maps[f"ch4_{n}"].values[0] * _TONNES_PER_KM2_YEAR for n in ("prior", "posterior")
     )
-    uncovered = maps["ch4_inventory_coverage"].values < 0.01
+    uncovered, sheet = maps["ch4_inventory_coverage"].values < 0.01, _sheet(frame.grid)
     top = max(float(np.quantile(np.maximum(prior, posterior), 0.998)), 1e-6)
-    flux = PowerNorm(0.5, 0, top)
-    change = Normalize(-top / 4, top / 4)
     panels = (
-        ("Prior: the inventory", np.ma.masked_where(uncovered, prior), "YlOrBr", flux, _UNIT),
-        ("Posterior: the estimate", posterior, "YlOrBr", flux, _UNIT),
-        ("Posterior minus prior", posterior - prior, "RdBu_r", change, _UNIT),
-        (
-            "Error reduction",
-            100 * maps["ch4_error_reduction"].values[0],
-            "Blues",
-            Normalize(0, 100),
-            "%",
-        ),
+        (np.ma.masked_where(uncovered, prior), (0, top)),
+        (posterior, (0, top)),
+        (posterior - prior, (-top / 4, top / 4)),
+        (100 * maps["ch4_error_reduction"].values[0], (0, 100)),
     )
+    for mesh, (values, limits) in zip(sheet.meshes, panels, strict=True):
+        mesh.set(array=values, clim=limits)
 
-    beyond = {"YlOrBr": "max", "RdBu_r": "both", "Blues": "neither"}
-    figure = Figure(figsize=(10, 9))
-    layout = {"left": 0.07, "right": 0.95, "bottom": 0.08, "top": 0.87, "hspace": 0.2}
-    lon, lat = frame.grid.nodes
-    for axes, (title, values, colours, norm, unit) in zip(
-        figure.subplots(2, 2, gridspec_kw=layout).flat, panels, strict=True
-    ):
-        cmap = colormaps[colours].with_extremes(bad=_GREY)
-        mesh = axes.pcolormesh(lon, lat, values, cmap=cmap, norm=norm)
-        axes.set_aspect(1 / np.cos(np.radians(lat.mean())))
-        axes.set_title(title, y=1.0)
-        axes.locator_params(nbins=5)
-        axes.xaxis.set_major_formatter(lambda x, _: _degrees(float(wrap_longitude(x)), "W", "E"))
-        axes.yaxis.set_major_formatter(lambda y, _: _degrees(y, "S", "N"))
-        figure.colorbar(mesh, ax=axes, label=unit, shrink=0.85, extend=beyond[colours])
-
-    label = "SYNTHETIC DATA. " if frame.synthetic else ""
-    figure.text(
-        0.5, 0.96, f"{label}Methane emissions on {day}", ha="center", size=15, weight="bold"
-    )
+    title = f"{'SYNTHETIC DATA. ' * frame.synthetic}Methane emissions on {day}"
     headline = (
         f"{total.posterior:.3g} Tg a year (90 % interval {total.posterior_lower:.3g} to "
         f"{total.posterior_upper:.3g}) against {total.prior:.3g} in the inventory: "
         f"{_VERDICTS[total.decided_by]}"
     )
-    figure.text(0.5, 0.925, headline, ha="center", size=11)
     caveats = [note.text for note in notes if note.code in _SHOWN_NOTES]
     caveats += ["Grey cells have no inventory."] * bool(uncovered.any())
     footer = textwrap.fill(" ".join(caveats), 150, max_lines=2)
-    figure.text(0.5, 0.012, footer, ha="center", size=9, parse_math=False)
-    figure.savefig(path, dpi=100, pil_kwargs={"compress_level": 3})
+    for line, text in zip(sheet.lines, (title, headline, footer), strict=True):
+        line.set_text(text)
+    sheet.save(path)
 
 
 def _degrees(value: float, negative: str, positive: str) -> str:

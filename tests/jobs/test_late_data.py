@@ -172,11 +172,11 @@ def test_a_day_is_final_once_the_deadlines_of_its_lag_have_passed(configure):
 
 
 @pytest.mark.parametrize(
-    ("now", "keep_days", "oldest"), [(at(30), 0, 6), (at(30), 26, 4), (at(13), 0, 4)]
+    ("now", "keep_days", "oldest"), [(at(30), 0, 5), (at(30), 26, 4), (at(13), 0, 4)]
 )
 def test_retention_keeps_just_what_a_replay_needs(configure, folder, now, keep_days, oldest):
     """By count, by age, and for the days that are not final."""
-    keep = {"checkpoints.keep_count": 3, "checkpoints.keep_days": keep_days, "end": day(8)}
+    keep = {"checkpoints.keep_count": 3, "checkpoints.keep_days": keep_days, "end": day(7)}
     on_time, late = configure(keep, "a"), configure(keep, "b")
     too_late = hold_back(orbit_of(folder, oldest - 1))
     cycle(on_time, now)
@@ -186,13 +186,13 @@ def test_retention_keeps_just_what_a_replay_needs(configure, folder, now, keep_d
     assert min(kept.iterdir()).name == str(day(oldest - 2))
     assert min(kept.glob("*/state.nc")).parent.name == str(day(oldest - 1))
     tables = sorted(path.name for path in late.output.state.glob("archive/*/*.csv"))
-    assert tables == [f"synthetic_towers_{day(number)}.csv" for number in range(oldest, 9)]
+    assert tables == [f"synthetic_towers_{day(number)}.csv" for number in range(oldest, 8)]
     arrive()
     too_late()
     with capture_logs() as logs:
         cycle(late, now)
     assert [line.get("fault") for line in logs].count("too_late") == 1
-    assert_same_arrays(late, on_time, 8)
+    assert_same_arrays(late, on_time, 7)
 
 
 def test_reprocess_publishes_new_versions_under_the_present_settings(configure, folder):

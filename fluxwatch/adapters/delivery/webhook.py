@@ -16,7 +16,7 @@ from fluxwatch.adapters.delivery import Receiver, RefusedError
 from fluxwatch.config.delivery import WebhookTarget
 from fluxwatch.errors import FluxwatchError, SettingsError
 from fluxwatch.products.folders import sha256
-from fluxwatch.products.published import read_item
+from fluxwatch.products.published import MANIFEST, read_facts, read_item
 
 _ENCODED = "whsec_"
 # These answers are about one message, and the next may fare better.
@@ -40,6 +40,14 @@ def connect(target: WebhookTarget) -> Iterator[Receiver]:
         yield _Webhook(session, target, key)
 
 
+def _has_news(product: Path) -> bool:
+    """Say whether a product has alerts other than those of the version before it."""
+    facts = read_facts(product)
+    earlier = product.with_name(f"v{facts['version'] - 1}")
+    told = read_facts(earlier)["alerts"] if (earlier / MANIFEST).exists() else []
+    return facts["alerts"] not in ([], told)
+
+
 @dataclass(frozen=True)
 class _Webhook:
     session: requests.Session
@@ -49,7 +57,7 @@ class _Webhook:
     def send(self, name: str, files: Sequence[Path]) -> None:
         item = read_item(files[-1].parent)
         alerts = item["properties"]["fluxwatch:alerts"]
-        if self.target.only_alerts and not alerts:
+        if self.target.only_alerts and not _has_news(files[-1].parent):
             return
         data = {"name": item["collection"], "product": name, "alerts": alerts, "manifest": item}
         body = json.dumps({"type": "product.published", "data": data}).encode()
