@@ -29,7 +29,7 @@ def test_it_equals_dart(samples, name, record_property):
         update(state[None], Places(places(case["state_location"])), increments)
         assert (~used).tolist() == step["obs_rejected"]
         difference = np.abs(state.T - step["posterior_ensemble"]).max()
-        record_property("difference", difference)
+        record_property("difference", float(difference))
         assert difference < 1e-9
 
 

@@ -78,7 +78,7 @@ def test_fifty_members_remove_nine_tenths_of_what_the_exact_solution_removes(rec
 
     before, exact, ensemble = np.mean(errors, axis=0)
     share = (before - ensemble) / (before - exact)
-    record_property("exact", 1 - exact / before)
-    record_property("share", share)
+    record_property("exact", float(1 - exact / before))
+    record_property("share", float(share))
     assert exact < 0.6 * before
     assert 0.90 <= share < 1.02

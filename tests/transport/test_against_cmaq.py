@@ -38,7 +38,7 @@ def test_the_plume_matches_cmaqs_on_the_same_weather_and_emissions(samples, reco
         for maps in (np.array(ours), theirs)
     )
     correlation, amplitude = np.corrcoef(ours, theirs)[0, 1], ours.std() / theirs.std()
-    record_property("correlation", correlation)
-    record_property("amplitude", amplitude)
+    record_property("correlation", float(correlation))
+    record_property("amplitude", float(amplitude))
     assert correlation >= 0.90
     assert 0.85 <= amplitude <= 1.15

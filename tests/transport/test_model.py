@@ -92,7 +92,7 @@ def test_the_mass_budget_closes(case, variations, record_property):
     budget = Transport(mesh, variations).run(q, gas, weather)
     gained = tracer_mass(q, CH4, weather[-1], mesh) - before
     residual = np.abs((gained - budget.imported + budget.lost) / budget.emitted - 1).max()
-    record_property("residual", residual)
+    record_property("residual", float(residual))
     assert residual < 1e-5
 
 

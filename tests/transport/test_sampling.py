@@ -96,5 +96,5 @@ def test_the_operator_equals_the_imis(samples, record_property):
         counts.append(seen.observation_count.values)
     theirs = xr.load_dataset(folder / "super_observations_GC.nc").geos_prior.sel(cells).values
     difference = np.abs(np.average(values, axis=0, weights=counts) - theirs).max()
-    record_property("difference", difference)
+    record_property("difference", float(difference))
     assert difference < 0.01
