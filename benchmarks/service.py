@@ -21,7 +21,8 @@ _PAST = f"""
 CREATE TEMP TABLE past AS
     WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < {PAST_DAYS})
     SELECT i, date('2024-06-01', -i || ' days') AS old FROM n;
-INSERT INTO days SELECT old, checkpoint, 0, met, summary FROM past, days WHERE day = '2024-06-01';
+INSERT INTO days SELECT old, checkpoint, 0, offers, summary
+    FROM past, days WHERE day = '2024-06-01';
 INSERT INTO inputs SELECT old, role, origin, sha256, fate, archived, first, last
     FROM past, inputs WHERE day = '2024-06-01';
 INSERT INTO products SELECT old, v.i, 'final', '', 0 FROM past, (SELECT i FROM past LIMIT 2) AS v;

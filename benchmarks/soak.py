@@ -136,7 +136,7 @@ def soak(demo: Path, folder: Path, world: World, days: int) -> Result:
 def _outcome(settings: Settings, world: World, year: list[date], demo: Path) -> Result:
     root = settings.output.products
     with open_ledger(settings.output.state) as ledger:
-        newest, incidents = ledger.products.newest(), ledger.health.incidents()
+        newest, incidents = ledger.products.newest(), ledger.history.incidents()
         used = {Path(use.origin).name for use in ledger.days.uses(START) if use.fate == "used"}
     mine, theirs = checksums(root), checksums(root.parent / "mount/share")
     folders = [root / one.name for one in newest.values()]

@@ -107,7 +107,7 @@ def reprocess(
     without_removed: Annotated[
         bool,
         typer.Option(
-            "--without-removed", help="Leave out the files that have left the input folders."
+            "--without-removed", help="Leave out the observation files that have been removed."
         ),
     ] = False,
     as_json: AsJson = False,

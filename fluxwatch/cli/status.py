@@ -13,9 +13,10 @@ def print_status(status: dict[str, Any]) -> None:
     cycle, free, newest = status["cycle"], status["free_bytes"], status["newest"]
     print_facts(
         {
-            "Cycle": f"FAILING ({cycle['fault']}): {cycle['message']}"
+            "Service": "running" if status["service_is_running"] else "not running",
+            "Last pass": f"FAILED ({cycle['fault']}): {cycle['message']}"
             if cycle["fault"]
-            else cycle["message"] or ("working" if cycle["last_success"] else "has not run"),
+            else cycle["message"] or ("ended well" if cycle["last_success"] else "none yet"),
             "Last success": cycle["last_success"],
             "Last complete day": status["last_complete"],
             "Days to run": f"{status['backlog']}, of which {status['overdue']} overdue",

@@ -3,6 +3,7 @@
 from fluxwatch.config.science import (
     AlertSettings,
     DomainSettings,
+    FilterSettings,
     StationSettings,
     TropomiSettings,
     WeatherSettings,
@@ -12,6 +13,7 @@ from fluxwatch.config.settings import Settings, load_settings
 __all__ = [
     "AlertSettings",
     "DomainSettings",
+    "FilterSettings",
     "Settings",
     "StationSettings",
     "TropomiSettings",

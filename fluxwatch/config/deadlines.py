@@ -23,6 +23,11 @@ def last_ended(settings: Settings, now: datetime) -> date:
     return min(day, settings.end or day)
 
 
+def look_back(settings: Settings) -> timedelta:
+    """Return how far back a day reads checkpoints, for its alerts and for final versions."""
+    return max(settings.filter.lag_days, 1) * DAY
+
+
 def waits(settings: Settings) -> dict[str, timedelta]:
     """Return how long after a day each source in use may take to deliver it."""
     days, seen = {"weather": settings.weather.wait_days}, settings.observations
@@ -30,10 +35,12 @@ def waits(settings: Settings) -> dict[str, timedelta]:
         days["satellite"] = seen.tropomi_ch4.wait_days
     if seen.stations.files:
         days["stations"] = seen.stations.wait_days
+    if (gas := settings.species.ch4).boundary and gas.boundary_wait_days:
+        days["boundary"] = gas.boundary_wait_days
     return {role: number * DAY for role, number in days.items()}
 
 
 def is_closed(settings: Settings, day: date, now: datetime) -> bool:
-    """Say whether the deadlines of a day's observations have passed."""
+    """Say whether the deadlines of a day's optional inputs have passed."""
     optional = [wait for role, wait in waits(settings).items() if role != "weather"]
     return not optional or now >= end_of(settings, day) + max(optional)

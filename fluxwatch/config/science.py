@@ -108,6 +108,8 @@ class MethaneSettings(Section):
     sectors: dict[str, SectorSettings] = Field(default_factory=dict)
     boundary: Files = ()
     """GEOS-Chem restart or boundary files, for the air that flows in."""
+    boundary_wait_days: Days = 0
+    """For how long a day waits for a boundary file that reaches its end."""
     background_ppb: Annotated[float, Field(ge=1000, le=3500)] = 1900.0
     """The air that flows in when there is no boundary file."""
     lifetime_years: PositiveFloat = 9.1

@@ -1,5 +1,7 @@
 """All the settings, and reading them from one TOML file."""
 
+import hashlib
+import json
 import tomllib
 from datetime import date
 from pathlib import Path
@@ -57,6 +59,10 @@ class Settings(Section):
     def as_json(self) -> dict[str, Any]:
         """Return all that decides the results, with paths relative to the settings file."""
         return self.model_dump(mode="json", exclude=_OPERATING, context={"folder": self._folder})
+
+    def fingerprint(self) -> str:
+        """Return a checksum of all that decides the results."""
+        return hashlib.sha256(json.dumps(self.as_json()).encode()).hexdigest()
 
     def relative(self, path: Path) -> str:
         """Name a file in a way that survives moving the settings file and its folder."""

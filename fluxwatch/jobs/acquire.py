@@ -1,7 +1,7 @@
 """The first stage: what lies in the input folders, and which files are set aside."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from fluxwatch.config import Settings
 from fluxwatch.errors import Fault, InputError, SettingsError
 from fluxwatch.jobs.files import has_settled, matching, signature
 from fluxwatch.jobs.input_file import DayFiles, InputFile
+from fluxwatch.jobs.prepare import span_of
 from fluxwatch.jobs.reader import HostileFileError, Reader
 from fluxwatch.products.record import Role
 from fluxwatch.state.ledger import Ledger
-from fluxwatch.state.ledger.files import Known
+from fluxwatch.state.ledger.files import Examined
 
 log = structlog.get_logger()
 
@@ -45,22 +46,22 @@ class Catalogue:
             settings.observations.stations.time_zone,
         )
         self._context = hashlib.sha256(repr(context).encode()).hexdigest()[:8]
-        self._known: dict[tuple[str, str], Known] = {}
+        self._known: dict[tuple[str, str], Examined] = {}
         #: The roles in which some file is still being written.
         self.unsettled: set[Role] = set()
-        #: The sound files that no earlier look has seen under their names.
-        self.arrivals: list[InputFile] = []
+        #: The sound files that have changed since the last look, and whether their paths are new.
+        self.arrivals: list[tuple[InputFile, bool]] = []
         self.files: DayFiles = {
             role: self._list(role, matching(patterns, _REQUIRED_BY.get(role)))
             for role, patterns in sources(settings).items()
         }
 
-    def quarantine(self, bad: InputFile) -> None:
-        """Leave a file with a ``problem`` unopened from now on, until it changes."""
-        files = self.files[bad.role]
-        for number, one in enumerate(files):
-            if one.path == bad.path and not one.problem:
-                files[number] = replace(one, problem=bad.problem)
+    def quarantine(self, bad_files: Iterable[InputFile]) -> None:
+        """Leave files that now have a ``problem`` unopened from here on, until they change."""
+        for bad in bad_files:
+            files, sound = self.files[bad.role], replace(bad, problem="")
+            if sound in files:
+                files[files.index(sound)] = bad
                 known = self._known[bad.role, bad.origin]
                 self._ledger.files.update([known._replace(problem=bad.problem, quarantined=True)])
                 _report(bad)
@@ -87,7 +88,7 @@ class Catalogue:
             if old and is_same and (old.quarantined or not old.problem):
                 known = old
             else:
-                known = self._examine(file, Known(role, origin, stamp), lacks_a_setting)
+                known = self._examine(file, Examined(role, origin, stamp), lacks_a_setting)
             span = None if known.first is None or known.last is None else (known.first, known.last)
             files.append(replace(file, span=span, problem=known.problem))
             self._known[role, origin] = known
@@ -95,8 +96,8 @@ class Catalogue:
                 changed.append(known)
                 if known.problem:
                     _report(files[-1])
-                elif old is None:
-                    self.arrivals.append(files[-1])
+                elif old is None or not old.signature.startswith(file.signature):
+                    self.arrivals.append((files[-1], old is None))
                 if known.quarantined:  # at once, for the next file may be as slow to fail
                     self._ledger.files.update([known])
         # One stray table is a bad file. When none can be read for want of a setting, that is wrong.
@@ -105,13 +106,13 @@ class Catalogue:
         self._ledger.files.update(changed, gone=before.values())
         return files
 
-    def _examine(self, file: InputFile, entry: Known, errors: list[SettingsError]) -> Known:
+    def _examine(self, file: InputFile, entry: Examined, errors: list[SettingsError]) -> Examined:
         if file.role == "inventory":  # it has no span: it serves any day
             return entry
         log.debug("Examining", file=file.origin)
         try:
             first, last = self._reader.call_on(
-                "span_of", file, self._settings, read_seconds=self._settings.service.read_seconds
+                span_of, file, self._settings, read_seconds=self._settings.service.read_seconds
             )
         except (InputError, SettingsError) as error:
             if isinstance(error, SettingsError):

@@ -9,7 +9,7 @@ import structlog
 
 from fluxwatch import __version__
 from fluxwatch.config import Settings
-from fluxwatch.config.deadlines import DAY, days_from, end_of, last_ended, waits
+from fluxwatch.config.deadlines import DAY, days_from, end_of, last_ended, look_back, waits
 from fluxwatch.errors import MissingWeatherError, NotYetError, OperatingError
 from fluxwatch.inversion.ensemble import State
 from fluxwatch.jobs.assimilate import FACTORS, DayRun
@@ -40,7 +40,11 @@ def run_cycle(settings: Settings, order: Order, reader: Reader | None = None) ->
     """
     enter("acquire")
     folder = settings.output.state
-    with only_one(folder, "writer"), open_ledger(folder) as ledger, closing(Reader()) as own:
+    with (
+        only_one(folder, "writer", order.lock_seconds),
+        open_ledger(folder) as ledger,
+        closing(Reader()) as own,
+    ):
         ledger.require_sound()
         return _Cycle(settings, order, ledger, reader or own).run()
 
@@ -58,7 +62,10 @@ class _Cycle:
         self._told: set[str] = set()
 
     def run(self) -> str:
-        replay, order = Replay(self._settings, self._ledger, self._supply), self._order
+        replay, order = (
+            Replay(self._settings, self._ledger, self._checkpoints, self._supply),
+            self._order,
+        )
         redo_from = order.redo_from
         while True:
             try:
@@ -131,7 +138,7 @@ class _Cycle:
         if last and state is None:
             last.verify(with_state=False)
             state = read_state(last.file(STATE))
-        inputs, uses, met = self._supply.prepare(day)
+        inputs, uses, offers = self._supply.prepare(day)
         groups = dict(
             zip(inputs.sources.sectors[:-1], inputs.sources.group_of_sector, strict=False)
         )
@@ -169,18 +176,24 @@ class _Cycle:
             with self._checkpoints.writing(day, setup, run.size) as folder:
                 record = run.save(folder, baseline)
             checksum = self._checkpoints.checksum(day)
-            self._ledger.days.complete(day, checksum, uses, met, _summary(record))
+            self._ledger.days.complete(day, checksum, uses, offers, _summary(record))
             self._checkpoints.drop_unfinished()
         self._tell(record)
         return run.state
 
     def _baseline(self, day: date) -> Path | None:
         """Return the factors of a lag ago, unless the ensemble was then still spinning up."""
-        lag = max(self._settings.filter.lag_days, 1) * DAY
+        lag = look_back(self._settings)
         if (earlier := day - lag) < self._settings.start + lag:
             return None
         checksum = self._ledger.days.checkpoints(earlier)[earlier]
-        return self._checkpoints.open(earlier, checksum).file(FACTORS)
+        try:
+            return self._checkpoints.open(earlier, checksum).file(FACTORS)
+        except DamagedCheckpointError as damage:
+            if earlier >= (self._ledger.days.horizon() or earlier):
+                raise  # it can be made again
+            log.warning(f"{damage} This day has no alerts on emissions.", fault=damage.fault)
+            return None
 
     def _tell(self, record: DayRecord) -> None:
         for note in record.notes:
@@ -195,11 +208,13 @@ class _Cycle:
     def _publish(self) -> list[OperatingError]:
         """Publish and tidy up. Failures are returned, for they must not hold back the next day."""
         failures = self._publisher.publish_due(self._order.now)
-        if not failures:
+        try:
             with self._disk.explained():
                 tidy(
                     self._settings, self._order.now, self._ledger, self._checkpoints, self._archive
                 )
+        except OperatingError as error:
+            failures.append(error)
         return failures
 
 

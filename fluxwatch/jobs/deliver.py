@@ -23,7 +23,10 @@ def deliver(settings: Settings, name: str) -> str:
     folder, target = settings.output.state, settings.delivery[name]
     with only_one(folder, f"deliver-{name}"):
         with open_ledger(folder) as ledger:
-            ledger.outbox.enrol(name)
+            ledger.outbox.enrol(name, _place(settings, target))
+            for product in ledger.outbox.products(name, "lost"):
+                if checked_files(settings.output.products / product.name):  # it was put back
+                    ledger.outbox.mark(name, product, "waiting")
             waiting = ledger.outbox.products(name, "waiting")
         if not waiting:
             return ""
@@ -52,7 +55,7 @@ def _send(settings: Settings, name: str, receiver: Receiver, waiting: list[Produ
                 raise FluxwatchError(f"the products folder {root} is not there")
             if (files := checked_files(root / product.name)) is None:
                 text = f"{root / product.name} was removed or changed before it could go to {name}."
-                log.warning(f"{text} Reprocess the day to send it.", fault=Fault.PRODUCT_LOST)
+                log.warning(f"{text} Put it back to have it sent.", fault=Fault.PRODUCT_LOST)
                 ledger.outbox.mark(name, product, "lost")
                 continue
             try:
@@ -67,6 +70,13 @@ def _send(settings: Settings, name: str, receiver: Receiver, waiting: list[Produ
             log.info(f"Delivered {product.name} to {name}.", delivered=product.name)
     if refusal:
         raise refusal
+
+
+def _place(settings: Settings, target: Target) -> str:
+    """Say where a target's files lie. A webhook has none, and may change its address freely."""
+    if target.kind == "folder":
+        return settings.relative(target.path)
+    return str(target.model_dump(include={"endpoint", "bucket", "prefix", "host", "path"}))
 
 
 def _by_version(name: str) -> tuple[int, str]:

@@ -34,6 +34,7 @@ class InputFile:
     signature: str  # changes when its content may have
     span: Span | None = None
     problem: str = ""  # why it cannot be used
+    is_copy: bool = False
 
     def touches(self, window: Window) -> bool:
         """Say whether it may hold a time in the window, or its end."""
@@ -50,7 +51,7 @@ class InputFile:
 
     def use(self, reading: Reading | None = None) -> InputUse:
         """Make its entry in a day's record."""
-        entry = InputUse(role=self.role, name=self.path.name, origin=self.origin, sha256="")
+        entry = InputUse(role=self.role, name=self.path.name, path=self.path, sha256="")
         with suppress(OSError):  # a file that cannot be opened is named without a checksum
             entry.sha256 = _checksum(self.path, self.signature)
         if self.problem:
@@ -64,10 +65,10 @@ DayFiles = dict[Role, list[InputFile]]
 
 
 def serving(
-    role: Role, files: Sequence[InputFile], day: Window, settings: Settings
+    role: Role, files: Sequence[InputFile], day: Span, settings: Settings
 ) -> list[InputFile]:
     """Choose the files that a day may need, and those whose times are unknown."""
-    first, last = epoch(day.start), epoch(day.end)
+    first, last = day
     if role == "weather":
         gap = settings.weather.max_gap_hours * 3600
         first, last = first - gap, last + gap

@@ -1,6 +1,8 @@
 """What a supervisor asks of the cycle, and how a job tells it of progress: through its log.
 
-A line with a ``stage`` shows that the job is alive, and one with a ``fault`` counts as an incident.
+Every line shows that the job is alive, and in which ``stage`` and ``day``. One with a ``fault``
+counts as an incident, and one with ``published`` starts the deliveries. ``run`` counts the lines
+with ``complete``, ``published`` and ``delivered``, and moves its bar to ``done`` of ``due``.
 """
 
 from dataclasses import dataclass
@@ -22,7 +24,8 @@ class Order:
     now: datetime
     until: date | None = None  # run up to this day, without waiting for any input
     redo_from: date | None = None
-    forget_removed: bool = False  # redo without the files that have left the input folders
+    forget_removed: bool = False  # redo without the observations that have left the input folders
+    lock_seconds: float = 2.0  # for how long to wait for another writer
 
 
 def enter(stage: Stage, day: date | None = None) -> None:

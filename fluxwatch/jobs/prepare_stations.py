@@ -14,6 +14,7 @@ from fluxwatch.core.selection import repeated_later, withheld, within_solar_hour
 from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.jobs.input_file import InputFile
+from fluxwatch.products.cf import epoch_seconds
 from fluxwatch.products.record import DayRecord
 
 
@@ -50,7 +51,9 @@ def _read_tables(
             record.inputs.append(table.use())
             continue
         reading = read_once(table, settings)
-        parts.append(reading.kept[day.contains(reading.kept.time)])
+        rows = reading.kept[day.contains(reading.kept.time)]
+        # A copy of a table that was trimmed stands in only for what was cut off.
+        parts.append(rows[epoch_seconds(rows.start) <= table.span[1]] if table.span else rows)
         faults = {reason: day.contains(times) for reason, times in reading.rejected_at.items()}
         for reason, today in faults.items():
             record.count(reason, int(np.count_nonzero(today)))

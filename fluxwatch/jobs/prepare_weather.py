@@ -30,7 +30,11 @@ def prepare_weather(
     """Return the air at each hour of the day, at its end, and at the weather's times between."""
     gap = np.timedelta64(round(settings.max_gap_hours * 3600), "s")
     hours = np.arange(day.start, day.end + HOUR, HOUR)
-    with WeatherArchive([one.path for one in files if not one.problem], mesh.grid) as archive:
+    paths, copies = (
+        [one.path for one in files if not one.problem and one.is_copy == is_copy]
+        for is_copy in (False, True)
+    )
+    with WeatherArchive(paths, mesh.grid, copies) as archive:
         known = archive.times
         missing = hours[~_bridged(hours, known, gap)]
         if missing.size:

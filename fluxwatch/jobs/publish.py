@@ -4,6 +4,7 @@ import shutil
 from dataclasses import asdict, replace
 from datetime import date, datetime
 from pathlib import Path
+from typing import Any
 
 import structlog
 
@@ -25,6 +26,7 @@ from fluxwatch.products.published import (
     LATEST,
     MANIFEST,
     collection_text,
+    facts_if_readable,
     read_facts,
     read_item,
 )
@@ -67,6 +69,7 @@ class Publisher:
                 if damage.day >= horizon:
                     raise
                 log.warning(f"{damage} The day keeps its last version.", fault=damage.fault)
+                self._ledger.products.let_stand(product)
             else:
                 self._ledger.products.add(product)
                 log.info(f"Published {product.name}, {product.status}.", published=product.name)
@@ -88,24 +91,46 @@ class Publisher:
             if (basis := done.get(last if is_final else day)) is None:
                 continue
             wanted = Product(day, 0, "final" if is_final else "provisional", basis)
-            if known is None:
-                owed.append(replace(wanted, version=1))
-            elif replace(known, version=0) != wanted or not (
-                is_final or (self._root / known.name).exists()
+            version = known.version + 1 if known else 1
+            if (
+                known is None
+                or replace(known, version=0) != wanted
+                or self._rivals(replace(wanted, version=version))
+                or not (is_final or facts_if_readable(self._root / known.name))
             ):
-                owed.append(replace(wanted, version=known.version + 1))
+                owed.append(replace(wanted, version=version))
         return owed
 
+    def _on_disk(self, product: Product) -> dict[int, dict[str, Any]]:
+        """Return the facts of the day's folders from this version on, which the ledger lacks.
+
+        One was finished just before a kill, or after the backup that was restored, or by another
+        run. Each must stay as it is.
+        """
+        names = (folder.name[1:] for folder in self._root.glob(f"{product.day}/v*"))
+        versions = sorted(int(name) for name in names if name.isdecimal())
+        return {
+            version: facts_if_readable(self._root / replace(product, version=version).name)
+            for version in versions
+            if version >= product.version
+        }
+
+    def _rivals(self, product: Product) -> list[tuple[int, str | None, str | None]]:
+        """Return the version, status and basis of those that readers would take for this one."""
+        return [
+            (version, facts.get("status"), facts.get("basis"))
+            for version, facts in self._on_disk(product).items()
+            if product.status == "final" or facts.get("status") != "final"
+        ]
+
     def _place(self, product: Product, done: dict[date, str]) -> Product:
-        """Put a product on disk, under its own version or the next that is free."""
-        # A folder that the ledger lacks is either this product, finished just before a kill, or
-        # another run's, which must stay as it is.
-        while (folder := self._root / product.name).exists():
-            with self._disk.explained():
-                facts = read_facts(folder) if (folder / MANIFEST).exists() else {}
-            if (facts.get("basis"), facts.get("status")) == (product.basis, product.status):
-                return product
-            product = replace(product, version=product.version + 1)
+        """Find a product on disk, or else put it there as the day's highest version."""
+        for version, *identity in self._rivals(product)[-1:]:
+            if identity == [product.status, product.basis]:
+                return replace(product, version=version)
+        highest = max(self._on_disk(product), default=product.version - 1)
+        product = replace(product, version=highest + 1)
+        folder = self._root / product.name
         last = product.day + self._lag * (product.status == "final")
         own, basis = (self._checkpoints.open(day, done[day]) for day in (product.day, last))
         state, age = basis.file(STATE), (last - product.day).days
@@ -120,6 +145,8 @@ class Publisher:
         """Bring the link, the STAC collection and the ledger's headline up to date."""
         products = self._ledger.products.newest().values()
         names = [one.name for one in products if (self._root / one.name / MANIFEST).exists()]
+        while names and not facts_if_readable(self._root / names[-1]):
+            names.pop()
         if not names:
             return
         newest, link, index = self._root / names[-1], self._root / LATEST, self._root / COLLECTION

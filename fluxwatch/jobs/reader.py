@@ -3,16 +3,17 @@
 Damage can hang or abort the netCDF library, and no exception handler survives that.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import TypeVar, cast
 
 from fluxwatch.errors import Fault, InputError
 from fluxwatch.jobs.input_file import InputFile
+from fluxwatch.jobs.prepare import load
 from fluxwatch.processes import Child, ChildLostError, Returned
 
 _SLOWEST = 5e6  # bytes a second, of a poor network disk
-_JOBS = "fluxwatch.jobs.prepare"
+Result = TypeVar("Result")
 
 
 class HostileFileError(InputError):
@@ -29,27 +30,31 @@ def patience(files: Iterable[InputFile], read_seconds: float) -> float:
 
 
 class Reader:
-    """Calls the functions of ``prepare`` in a child, which starts when it is first needed."""
+    """Calls functions in a child, which starts when it is first needed."""
 
     def __init__(self) -> None:
         self._child: Child | None = None
 
-    def call(self, function: str, *arguments: object, seconds: float | None = None) -> Any:
+    def call(
+        self, function: Callable[..., Result], *arguments: object, seconds: float | None = None
+    ) -> Result:
         """Return the function's result, or raise ``ChildLostError`` and discard the child."""
         if self._child is None:
             self._child = Child()
-            self.call("load")  # imports take their time, and must not count against a file
-        self._child.begin(f"{_JOBS}:{function}", *arguments)
+            self.call(load)  # imports take their time, and must not count against a file
+        self._child.begin(f"{function.__module__}:{function.__name__}", *arguments)
         try:
             while self._child.connection.poll(seconds):
                 if isinstance(message := self._child.receive(), Returned):
-                    return message.value
+                    return cast(Result, message.value)
             raise ChildLostError(Fault.TIMEOUT, f"no answer in {seconds:.0f} s")
         except ChildLostError:
             self.close()
             raise
 
-    def call_on(self, function: str, file: InputFile, *more: object, read_seconds: float) -> Any:
+    def call_on(
+        self, function: Callable[..., Result], file: InputFile, *more: object, read_seconds: float
+    ) -> Result:
         """Call a function on one file, which is blamed if it hangs the child or kills it twice."""
         seconds, killed_before = patience([file], read_seconds), False
         while True:

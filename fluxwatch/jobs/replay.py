@@ -1,110 +1,158 @@
 """Deciding to run days again: for late or revised inputs, by hand, or after damage."""
 
-from dataclasses import dataclass, field
 from datetime import date
 
 import structlog
 
 from fluxwatch.config import Settings
-from fluxwatch.config.deadlines import DAY, end_of
+from fluxwatch.config.deadlines import DAY, days_from, end_of
 from fluxwatch.errors import Fault, FluxwatchError, OperatingError, SettingsError
 from fluxwatch.jobs.order import enter
 from fluxwatch.jobs.supply import Supply
-from fluxwatch.state.checkpoints import DamagedCheckpointError
+from fluxwatch.state.checkpoints import Checkpoints, DamagedCheckpointError
 from fluxwatch.state.disk import RESTORE
 from fluxwatch.state.ledger import Ledger
-from fluxwatch.state.ledger.days import Met
+from fluxwatch.state.ledger.days import Offer, UsedFile
 
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
 class Replay:
-    """Each decision only rewinds the ledger. The cycle then finds those days due."""
+    """Each decision only rewinds the ledger. The cycle then finds those days due.
 
-    settings: Settings
-    ledger: Ledger
-    supply: Supply
-    _repaired: set[date] = field(default_factory=set)
+    Since that gives up sound checkpoints, each first makes sure that the replay can get through.
+    """
+
+    def __init__(
+        self, settings: Settings, ledger: Ledger, checkpoints: Checkpoints, supply: Supply
+    ) -> None:
+        self._settings, self._days = settings, ledger.days
+        self._checkpoints, self._supply = checkpoints, supply
+        self._repaired: set[date] = set()
 
     @property
     def _horizon(self) -> date:
-        return max(self.ledger.days.horizon() or date.min, self.settings.start)
+        return max(self._days.horizon() or date.min, self._settings.start)
 
     def for_new_files(self) -> None:
         """Rewind to the first day whose inputs have really changed, however many have."""
         self._report_too_late()
-        for day in self.ledger.days.checkpoints(self._horizon):
-            met, offered = self.ledger.days.met(day), self.supply.offered(day)
-            roles = [role for role, new in offered.items() if set(new) - set(met[role].signatures)]
+        for day, checksum in self._days.checkpoints(self._horizon).items():
+            offers, offered = self._days.offers(day), self._supply.offered(day)
+            roles = [role for role in offered if set(offered[role]) - set(offers[role].signatures)]
             if not roles:
                 continue
             enter("acquire", day)
+            # Under any other settings, the same files would seem to have changed.
+            then = Settings.model_validate(self._checkpoints.open(day, checksum).setup["settings"])
             try:
-                digests = self.supply.survey(day, roles)
-                if changed := [role for role in roles if digests[role] != met[role].digest]:
-                    self._require_inputs(day)
+                digests = self._supply.survey(day, roles, then)
+                if changed := [role for role in roles if digests[role] != offers[role].digest]:
+                    self._rewind(day)
                     log.warning(f"Running again from here: new {' and '.join(changed)} data came.")
-                    self.ledger.days.rewind(day)
                     return
             except OperatingError:
                 raise
             except FluxwatchError as error:  # the past must not hold back the days to come
-                log.warning(f"New data for this day were not used. {error}", fault=Fault.TOO_LATE)
-            offered = self.supply.offered(day)
-            self.ledger.days.meet(day, met | {r: Met(offered[r], met[r].digest) for r in roles})
+                log.warning(f"New data for this day cannot be used. {error}", fault=Fault.TOO_LATE)
+            else:
+                offered = self._supply.offered(day)  # less any that reading has set aside
+                self._days.set_offers(
+                    day, offers | {r: Offer(offered[r], digests[r]) for r in roles}
+                )
 
     def by_hand(self, day: date, *, forget_removed: bool) -> None:
         """Rewind to ``day``, and ask for new versions from there on."""
-        start, reach = self.settings.start, self.ledger.days.reach()
-        if reach is None or day > reach:
+        start, reach = self._settings.start, self._days.reach()
+        if reach is None or day > max(reach, start):
             raise SettingsError(f"{day} has not run yet. Use `fluxwatch run`.")
         if day != start and day < self._horizon:
             raise SettingsError(
                 f"No checkpoint is kept from before {day}. Reprocess from {self._horizon} or "
                 f"later, or from the first day, {start}."
             )
-        forget = self.supply.removed(day) if forget_removed else []
-        if not forget_removed:
-            self._require_inputs(day)
-        # From the start, days before a start date that has been moved are given up too.
-        self.ledger.days.rewind(date.min if day == start else day, republish=True, forget=forget)
+        self._rewind(day, republish=True, forget_removed=forget_removed)
 
     def to_repair(self, damage: DamagedCheckpointError) -> None:
         """Rewind to a damaged checkpoint's day, so that it is made again from the one before."""
         if damage.day < self._horizon or damage.day in self._repaired:
-            raise OperatingError(
-                damage.fault,
-                f"{damage} It cannot be made again from an earlier checkpoint. {RESTORE}, or run "
-                f"every day again with `fluxwatch reprocess --from {self.settings.start}`.",
-            )
-        log.warning(f"{damage} Falling back to the checkpoint before it.", fault=damage.fault)
+            raise OperatingError(damage.fault, self._beyond_repair(damage))
+        try:
+            self._rewind(damage.day)
+        except FluxwatchError as error:
+            raise OperatingError(damage.fault, f"{damage} {error}") from error
         self._repaired.add(damage.day)
-        self.ledger.days.rewind(damage.day)
+        log.warning(f"{damage} Falling back to an earlier checkpoint.", fault=damage.fault)
 
-    def _require_inputs(self, day: date) -> None:
-        """Refuse a replay that would lose data which the first run had."""
-        if lost := [use for use in self.supply.removed(day) if not self.supply.copy_of(use)]:
-            raise FluxwatchError(
-                f"{len(lost)} file(s) that the days from {day} used are neither in the input "
-                f"folders nor in the archive, such as {lost[0].origin}. Put them back, or go "
-                f"without them with `fluxwatch reprocess --from {day} --without-removed`."
-            )
+    def _rewind(self, day: date, *, republish: bool = False, forget_removed: bool = False) -> None:
+        start = self._settings.start
+        first, damages = day, []
+        while first > start and (damage := self._damage_in(first - DAY)):
+            if first <= self._horizon:
+                raise FluxwatchError(self._beyond_repair(damage))
+            first -= DAY
+            damages.append(damage)
+        forget = self._check_inputs(first, forget_removed)
+        for damage in damages:
+            log.warning(f"{damage} It is made again too.", fault=damage.fault)
+        # From the start, days before a start date that has been moved are given up too.
+        self._days.rewind(date.min if first == start else first, day if republish else None, forget)
+
+    def _damage_in(self, day: date) -> DamagedCheckpointError | None:
+        try:
+            if checksum := self._days.checkpoints(day).get(day):  # a replay may not have got here
+                self._checkpoints.open(day, checksum).verify()
+        except DamagedCheckpointError as damage:
+            return damage
+        return None
+
+    def _beyond_repair(self, damage: DamagedCheckpointError) -> str:
+        return (
+            f"{damage} No earlier checkpoint is kept. {RESTORE}, or run every day again with "
+            f"`fluxwatch reprocess --from {self._settings.start}`."
+        )
+
+    def _check_inputs(self, first: date, forget_removed: bool) -> list[UsedFile]:
+        """Refuse a replay that would lose data unasked; return the files that it is to forget."""
+        forget = []
+        for day in days_from(first, self._days.reach() or first):
+            for used in self._supply.removed(day):
+                is_observed = used.role in ("satellite", "stations")
+                if forget_removed and is_observed:
+                    forget.append(used)
+                elif not self._supply.copy_of(used):
+                    if used.role == "weather":
+                        self._supply.survey(day, ["weather"], self._settings)  # others may hold it
+                    elif not forget_removed:
+                        raise FluxwatchError(
+                            f"{used.origin}, which {day} used, is neither in the input folders nor "
+                            "in the archive. Put it back, or go without it with "
+                            f"`fluxwatch reprocess --from {first} --without-removed`."
+                        )
+        return forget
 
     def _report_too_late(self) -> None:
-        start, horizon = self.settings.start, self._horizon
-        first, last = (end_of(self.settings, day - DAY).timestamp() for day in (start, horizon))
+        start, horizon = self._settings.start, self._horizon
+        first, last = (end_of(self._settings, day - DAY).timestamp() for day in (start, horizon))
         old = [
-            one
-            for one in self.supply.catalogue.arrivals
-            if one.role != "boundary" and one.span and one.span[0] < last and one.span[1] > first
+            (one, is_new)
+            for one, is_new in self._supply.catalogue.arrivals
+            # A changed file that reaches past the horizon has most likely only grown.
+            if one.span and one.span[0] < last and first < one.span[1]
+            if is_new or one.span[1] <= last
         ]
-        if horizon > start and old:
-            used = {use.origin for use in self.ledger.days.uses(start)}
-            if names := [one.path.name for one in old if one.origin not in used]:
-                log.warning(
-                    f"{len(names)} new file(s), such as {names[0]}, hold data from before "
-                    f"{horizon}, the oldest day that can be replayed. Those data were not used; "
-                    f"`fluxwatch reprocess --from {start}` takes them in.",
-                    fault=Fault.TOO_LATE,
-                )
+        if horizon == start or not old:
+            return
+        used = [one for one in self._days.uses(start) if one.fate != "unreadable"]
+        names, hashes = {one.name for one in used}, {one.sha256 for one in used}
+        if late := [
+            one.path.name
+            for one, is_new in old
+            if (one.path.name not in names if is_new else one.use().sha256 not in hashes)
+        ]:
+            log.warning(
+                f"{len(late)} new or changed file(s), such as {late[0]}, hold data from before "
+                f"{horizon}, the oldest day that can be replayed. Those data were not used; "
+                f"`fluxwatch reprocess --from {start}` takes them in.",
+                fault=Fault.TOO_LATE,
+            )

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from fluxwatch.config import Settings
-from fluxwatch.config.deadlines import DAY
+from fluxwatch.config.deadlines import DAY, look_back
 from fluxwatch.state.archive import Archive
 from fluxwatch.state.checkpoints import Checkpoints
 from fluxwatch.state.ledger import Ledger
@@ -16,17 +16,15 @@ def tidy(
     last, horizon = ledger.days.last_complete(), ledger.days.horizon()
     if last is None or horizon is None:
         return
-    products, keep = ledger.products.newest(horizon), settings.checkpoints
-    final = {day for day, one in products.items() if one.status == "final" and not one.outdated}
-    horizon = max(
-        horizon,
-        min(
-            (now - keep.keep_days * DAY).date(),
-            last - (keep.keep_count - 1) * DAY,
-            min(ledger.days.checkpoints(horizon).keys() - final, default=date.max),
-        ),
-    )
+    keep, lag = settings.checkpoints, settings.filter.lag_days * DAY
+    done = ledger.days.checkpoints(horizon - lag)
+    settled = {
+        day
+        for day, one in ledger.products.newest(horizon - lag).items()
+        if one.status == "final" and not one.outdated and one.basis == done.get(day + lag)
+    }
+    by_age, by_count = (now - keep.keep_days * DAY).date(), last - (keep.keep_count - 1) * DAY
+    horizon = max(horizon, min(by_age, by_count, min(done.keys() - settled, default=date.max)))
     ledger.days.close_before(horizon)
-    # A replay starts from the day before, and changes the final versions of the lag before it.
-    checkpoints.prune(horizon - max(settings.filter.lag_days, 1) * DAY, horizon - DAY)
-    archive.keep_only({use.sha256 for use in ledger.days.uses(horizon) if use.archived})
+    checkpoints.prune(first_kept=horizon - look_back(settings), first_with_state=horizon - DAY)
+    archive.keep_only({used.sha256 for used in ledger.days.uses(horizon) if used.archived})

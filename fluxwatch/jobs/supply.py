@@ -1,25 +1,29 @@
 """Supplying a day with its inputs: choosing them, reading them safely, and archiving them."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from datetime import date
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 from fluxwatch.config import Settings
-from fluxwatch.core.windows import Window
+from fluxwatch.config.deadlines import DAY, end_of
 from fluxwatch.errors import FluxwatchError, InputError, NotYetError, OperatingError
 from fluxwatch.jobs.acquire import Catalogue, sources
 from fluxwatch.jobs.files import signature
-from fluxwatch.jobs.input_file import DayFiles, InputFile, serving
-from fluxwatch.jobs.prepare import PreparedDay, Survey
+from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, serving
+from fluxwatch.jobs.prepare import PreparedDay, Survey, prepare, read_through, survey
 from fluxwatch.jobs.reader import HostileFileError, Reader, patience
+from fluxwatch.jobs.stand_ins import no_longer_provided
 from fluxwatch.processes import ChildLostError
 from fluxwatch.products.record import Role
 from fluxwatch.state.archive import Archive
 from fluxwatch.state.ledger import Ledger
-from fluxwatch.state.ledger.days import Met, Use
+from fluxwatch.state.ledger.days import Offer, UsedFile
+
+Read = TypeVar("Read", bound=Survey)
 
 
 class Supply:
@@ -37,138 +41,113 @@ class Supply:
         return {
             role: [
                 hashlib.sha256(f"{one.origin!r} {one.signature}".encode()).hexdigest()[:12]
-                for one in self._serving(role, files, day)
+                for one in files
                 if not one.problem
             ]
-            for role, files in self.catalogue.files.items()
+            for role, files in self._present(day).items()
             if role != "inventory"
         }
 
-    def removed(self, first: date, last: date = date.max) -> list[Use]:
-        """Return the files that some days used, and that the input folders no longer provide."""
-        wanted = {role for role, where in sources(self._settings).items() if where} - {"inventory"}
-        uses = [use for use in self._ledger.days.uses(first, last) if use.archived]
-        spans = {
-            (one.role, one.origin): one.span
-            for files in self.catalogue.files.values()
-            if uses
-            for one in files
-            if not one.problem
-        }
-        return [
-            use
-            for use in uses
-            if use.role in wanted and not _is_replaced(use, spans.get((use.role, use.origin)))
-        ]
+    def removed(self, day: date) -> list[UsedFile]:
+        """Return the files that a day used, and that the input folders no longer provide."""
+        wanted, used = sources(self._settings), self._ledger.days.uses(day, day)
+        gone = no_longer_provided(used, self._present(day), self._span(day))
+        return [one for one in gone if wanted[one.role]]
 
-    def copy_of(self, use: Use) -> Path | None:
+    def copy_of(self, used: UsedFile) -> InputFile | None:
         """Return the archive's copy of a file, if it has a sound one."""
-        return self._archive.find(use.sha256, Path(use.origin).name)
+        path = self._archive.find(used.sha256, used.name)
+        if path is None or used.first is None or used.last is None:
+            return None
+        span = used.first, used.last
+        return InputFile(used.role, path, used.origin, used.sha256, span, is_copy=True)
 
-    def survey(self, day: date, roles: Collection[Role]) -> dict[Role, str]:
-        """Return the digests of what some roles would now give a day."""
-        result: Survey = self._read("survey", day, roles)[0]
-        return result.digests
+    def survey(self, day: date, roles: Collection[Role], settings: Settings) -> dict[Role, str]:
+        """Return the digests of what some roles would now give a day under some settings."""
+        return self._read(survey, settings, day, roles)[0].digests
 
-    def prepare(self, day: date) -> tuple[PreparedDay, list[Use], dict[str, Met]]:
+    def prepare(self, day: date) -> tuple[PreparedDay, list[UsedFile], dict[str, Offer]]:
         """Read and archive a day's inputs; return them, and what the ledger keeps of them."""
         if writing := self.catalogue.unsettled & {"inventory", "boundary"}:
             raise NotYetError(f"A file of the {min(writing)} is still being written.")
-        prepared, files = self._read("prepare", day)
-        uses = []
+        prepared, files = self._read(prepare, self._settings, day)
+        by_path, used = {(one.role, one.path): one for one in files}, []
         for entry in prepared.record.inputs:
+            file = by_path[entry.role, entry.path]
             # Most orbits miss the domain, and would fill the archive for nothing.
             gave = entry.fate == "used" and (entry.role != "satellite" or bool(entry.kept))
-            named = (one for one in files[entry.role] if one.origin == entry.origin)
-            file = min(named, key=lambda one: one.signature != entry.sha256)  # a copy, if it is one
-            if gave:
-                self._keep(file, entry.sha256)
+            if gave and not file.is_copy:
+                if not file.path.exists() or signature(file.path.stat()) != file.signature:
+                    raise NotYetError(f"{file.path} changed while it was being read.")
+                self._archive.add(file.path, entry.sha256)
             span = file.span or (None, None)
-            uses.append(Use(entry.role, entry.origin, entry.sha256, entry.fate, gave, *span))
-        offered = self.offered(day)
-        return (
-            prepared,
-            uses,
-            {role: Met(offered[role], prepared.digests[role]) for role in offered},
-        )
+            used.append(UsedFile(entry.role, file.origin, entry.sha256, entry.fate, gave, *span))
+        offered = self.offered(day).items()
+        return prepared, used, {role: Offer(new, prepared.digests[role]) for role, new in offered}
 
-    def _keep(self, file: InputFile, checksum: str) -> None:
-        if file.signature == checksum:  # it is the archive's own
-            return
-        if not file.path.exists() or signature(file.path.stat()) != file.signature:
-            raise NotYetError(f"{file.path} changed while it was being read.")
-        self._archive.add(file.path, checksum)
-
-    def _read(self, function: str, day: date, *more: object) -> tuple[Any, DayFiles]:
-        """Call the reader until it has set aside every file that stops it."""
-        files, read_seconds = self._files(day), self._settings.service.read_seconds
-        seconds: float | None = patience((f for fs in files.values() for f in fs), read_seconds)
+    def _read(
+        self, function: Callable[..., Read], settings: Settings, day: date, *more: object
+    ) -> tuple[Read, list[InputFile]]:
+        """Call the reader until every file that stops it is set aside."""
+        is_large, bad_copies = False, set[Path]()
         while True:
-            # Going on without part of the inventory would give a wrong answer.
-            if bad := [one for one in files["inventory"] if one.problem]:
-                raise FluxwatchError(f"{bad[0].path}: {bad[0].problem}")
-            sound = [one for role in files.values() for one in role if not one.problem]
+            by_role = self._files(day, bad_copies)
+            files = list(chain(*by_role.values()))
+            seconds = None if is_large else patience(files, self._settings.service.read_seconds)
             try:
-                result = self._reader.call(
-                    function, self._settings, day, files, *more, seconds=seconds
-                )
-            except InputError as error:
-                dated = (one for one in sound if one.role != "inventory")
-                if not (bad := [one.failed(error) for one in dated if one.path == error.path]):
+                result = self._reader.call(function, settings, day, by_role, *more, seconds=seconds)
+            except (InputError, ChildLostError) as error:
+                bad = self._blame(error, [one for one in files if not one.problem])
+                if not bad and isinstance(error, InputError):
                     raise
-            except ChildLostError as error:
-                if not (bad := self._hostile(sound)):
-                    if seconds is None:
-                        text = f"The reader of {day} died ({error}). Check the machine's memory."
-                        raise OperatingError(error.fault, text) from error
-                    seconds = None  # no file is to blame, so the day may simply be large
+                if not bad and is_large:
+                    text = f"The reader of {day} died ({error}). Check the machine's memory."
+                    raise OperatingError(error.fault, text) from error
+                is_large = not bad  # with no file to blame, it may only have needed more time
+                self.catalogue.quarantine(bad)
+                bad_copies |= {one.path for one in bad if one.is_copy}
             else:
-                why = {e.origin: e.detail for e in result.record.inputs if e.fate == "unreadable"}
-                for one in sound:
-                    if one.origin in why and one.role == "satellite":
-                        self.catalogue.quarantine(replace(one, problem=why[one.origin]))
+                why = {e.path: e.detail for e in result.record.inputs if e.fate == "unreadable"}
+                self.catalogue.quarantine(
+                    replace(one, problem=why[one.path]) for one in files if one.path in why
+                )
                 return result, files
-            for one in bad:
-                self.catalogue.quarantine(one)
-                files[one.role] = [one if f.path == one.path else f for f in files[one.role]]
-            # An older copy in the archive may now stand in for what was set aside.
-            problems = {f.path: f for fs in files.values() for f in fs if f.problem}
-            files = {r: [problems.get(f.path, f) for f in fs] for r, fs in self._files(day).items()}
 
-    def _hostile(self, files: list[InputFile]) -> list[InputFile]:
-        """Read each file by itself, and return those that the reader does not survive."""
-        found, read_seconds = [], self._settings.service.read_seconds
+    def _blame(self, error: FluxwatchError, files: list[InputFile]) -> list[InputFile]:
+        """Return the file that an error names, or those that the reader dies of one by one."""
+        if isinstance(error, InputError):
+            # An inventory's faults may lie between its files, and stop the run in any case.
+            named = (one for one in files if one.path == error.path and one.role != "inventory")
+            return [one.failed(error) for one in named]
+        found, seconds = [], self._settings.service.read_seconds
         for file in files:
             try:
-                self._reader.call_on("read_through", file, read_seconds=read_seconds)
-            except HostileFileError as error:
-                found.append(file.failed(error))
+                self._reader.call_on(read_through, file, read_seconds=seconds)
+            except HostileFileError as hostile:
+                found.append(file.failed(hostile))
         return found
 
-    def _files(self, day: date) -> DayFiles:
-        """Choose a day's files. A day that has run keeps those that have since been removed."""
-        removed, chosen = self.removed(day, day), {}
-        for role, present in self.catalogue.files.items():
-            copies = [
-                InputFile(role, path, use.origin, use.sha256, (use.first, use.last))
-                for use in removed
-                if use.role == role and use.first is not None and use.last is not None
-                if (path := self.copy_of(use))
-            ]
-            files = self._serving(role, copies + present, day)
-            chosen[role] = sorted(files, key=lambda one: (Path(one.origin), one.span or (0, 0)))
-        return chosen
+    def _files(self, day: date, bad_copies: set[Path]) -> DayFiles:
+        """Choose a day's files. Copies from the archive come first, so that later files win."""
+        # Going on without part of the inventory would give a wrong answer.
+        if bad := next((one for one in self.catalogue.files["inventory"] if one.problem), None):
+            raise FluxwatchError(f"{bad.path}: {bad.problem}")
+        found = filter(None, map(self.copy_of, self.removed(day)))
+        copies = sorted(found, key=lambda one: (Path(one.origin), one.span))
+        return {
+            role: serving(
+                role,
+                [one for one in copies if one.role == role and one.path not in bad_copies] + files,
+                self._span(day),
+                self._settings,
+            )
+            for role, files in self.catalogue.files.items()
+        }
 
-    def _serving(self, role: Role, files: list[InputFile], day: date) -> list[InputFile]:
-        hours = Window.of_day(day, self._settings.filter.origin_hour)
-        return serving(role, files, hours, self._settings)
+    def _present(self, day: date) -> DayFiles:
+        files, span = self.catalogue.files, self._span(day)
+        return {role: serving(role, files[role], span, self._settings) for role in files}
 
-
-def _is_replaced(use: Use, now: tuple[float, float] | None) -> bool:
-    """Say whether the file now at a path takes the place of the one that a day used.
-
-    It does not if it has only moved on in time, as a table of the last few days does.
-    """
-    if now is None or use.first is None or use.last is None:
-        return now is not None
-    return not (now[0] > use.first and now[1] > use.last)
+    def _span(self, day: date) -> Span:
+        first, last = (end_of(self._settings, one).timestamp() for one in (day - DAY, day))
+        return first, last

@@ -27,6 +27,14 @@ def read_facts(folder: Path) -> dict[str, Any]:
     return {name.removeprefix("fluxwatch:"): value for name, value in properties.items()}
 
 
+def facts_if_readable(folder: Path) -> dict[str, Any]:
+    """Return the same, or nothing if someone has removed or damaged the manifest."""
+    try:
+        return read_facts(folder)
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
 def checked_files(folder: Path) -> list[Path] | None:
     """Return a product's files with the manifest last, or None if any is missing or changed."""
     try:

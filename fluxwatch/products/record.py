@@ -1,6 +1,7 @@
 """What a day used and what a reader must know of it; saved with its checkpoint, and published."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -13,7 +14,7 @@ class InputUse(BaseModel):
 
     role: Role
     name: str
-    origin: str = Field("", exclude=True)  # its path, which is for the ledger and not published
+    path: Path = Field(Path(), exclude=True)  # not for publishing
     sha256: str
     fate: Literal["used", "superseded", "unreadable"] = "used"
     detail: str = ""  # the file that superseded it, or why it could not be read

@@ -14,7 +14,7 @@ from fluxwatch.errors import Fault, FluxwatchError, OperatingError
 from fluxwatch.processes import caught
 from fluxwatch.service.clock import Clock
 from fluxwatch.service.endpoints import listening
-from fluxwatch.service.health import Health
+from fluxwatch.service.monitor import Monitor
 from fluxwatch.service.notify import Notifier
 from fluxwatch.service.schedule import Schedule
 from fluxwatch.service.supervisor import Supervisor
@@ -37,15 +37,15 @@ def serve(settings: Settings, listen: str, clock: Clock) -> None:
         stopping = stack.enter_context(caught(signal.SIGTERM, signal.SIGINT))
         nudges = stack.enter_context(caught(signal.SIGHUP))
         supervisor = stack.enter_context(Supervisor(settings, clock))
-        health = Health(settings, clock, supervisor)
+        monitor = Monitor(settings, clock, supervisor)
 
         def count(fault: Fault, text: str) -> None:
             supervisor.journal.incident("serve", fault, clock.now().timestamp(), text)
 
         try:
-            stack.enter_context(only_one(settings.output.state, "service"))
+            _claim(stack, settings)
             _require_fit(settings)
-            address = stack.enter_context(listening(listen, health))
+            address = stack.enter_context(listening(listen, monitor))
         except FluxwatchError as error:
             count(error.fault, str(error))
             raise
@@ -65,10 +65,19 @@ def serve(settings: Settings, listen: str, clock: Clock) -> None:
                 nudges.clear()
                 supervisor.wake()
             supervisor.step(_TURN)
-            health.last_turn = time.monotonic()
+            monitor.last_turn = time.monotonic()
             notifier.alive(_status(supervisor.cycle))
         notifier.send("STOPPING=1")
     log.info("Stopped.")
+
+
+def _claim(stack: ExitStack, settings: Settings) -> None:
+    """Be the state folder's only service. If it cannot be written to, the cycle will say so."""
+    try:
+        stack.enter_context(only_one(settings.output.state, "service", note=settings.fingerprint()))
+    except OperatingError as error:
+        if error.fault == Fault.SECOND_INSTANCE:
+            raise
 
 
 def _require_fit(settings: Settings) -> None:

@@ -11,14 +11,14 @@ from prometheus_client import CollectorRegistry, MetricsHandler, ProcessCollecto
 
 from fluxwatch.config.operation import split_address
 from fluxwatch.errors import Fault, OperatingError
-from fluxwatch.service.health import Health
+from fluxwatch.service.monitor import Monitor
 
 
 @contextmanager
-def listening(address: str, health: Health) -> Iterator[str]:
+def listening(address: str, monitor: Monitor) -> Iterator[str]:
     """Serve in the background, and yield the address, whose port may have been given as 0."""
     host, port = split_address(address)
-    checks = {"/healthz": health.why_not_alive, "/readyz": health.why_not_ready}
+    checks = {"/healthz": monitor.why_not_alive, "/readyz": monitor.why_not_ready}
 
     class Handler(MetricsHandler):
         registry = CollectorRegistry()
@@ -52,7 +52,7 @@ def listening(address: str, health: Health) -> Iterator[str]:
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             self.socket.bind(self.server_address)
 
-    Handler.registry.register(health)
+    Handler.registry.register(monitor)
     ProcessCollector(registry=Handler.registry)
     try:
         server = Server((host, port), Handler)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fluxwatch.errors import FluxwatchError
 from fluxwatch.state.ledger import open_ledger
-from fluxwatch.state.ledger.health import Ending, Incident
+from fluxwatch.state.ledger.history import Ending, Incident
 
 _RETRY = 1.0  # s
 
@@ -21,9 +21,11 @@ class Journal:
         self._incidents: dict[tuple[str, str], Incident] = {}
 
     def ended(self, ending: Ending) -> None:
-        """Note how a job ended."""
-        earlier = self._endings.get(ending.job, ending)
-        self._endings[ending.job] = ending._replace(succeeded=ending.succeeded or earlier.succeeded)
+        """Note how a task ended."""
+        earlier = self._endings.get(ending.task, ending)
+        self._endings[ending.task] = ending._replace(
+            succeeded=ending.succeeded or earlier.succeeded
+        )
 
     def took(self, stage: str, seconds: float) -> None:
         """Note how long a stage took."""
@@ -41,14 +43,14 @@ class Journal:
         if not any(held) or not (is_last or time.monotonic() >= self._next_try):
             return
         self._next_try = time.monotonic() + _RETRY
-        # The job that meets the same fault reports it.
+        # The task that meets the same fault reports it.
         with (
             suppress(FluxwatchError),
             open_ledger(self._state, wait=1 if is_last else 0.1) as ledger,
         ):
             if is_last:
                 ledger.require_sound()
-            ledger.health.enter(
+            ledger.history.enter(
                 list(self._endings.values()), self._durations, list(self._incidents.values())
             )
             for entries in held:

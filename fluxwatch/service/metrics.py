@@ -11,8 +11,8 @@ from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import end_of
 from fluxwatch.errors import Fault
 from fluxwatch.jobs.order import STAGES
-from fluxwatch.service.snapshot import POOLED_DAYS, Snapshot
-from fluxwatch.service.supervisor import CYCLE, delivery_job
+from fluxwatch.service.report import POOLED_DAYS, Report
+from fluxwatch.service.supervisor import CYCLE, delivery_task
 from fluxwatch.state.disk import free_bytes
 
 _GRAMS_PER_SECOND = 1e12 / (365 * 86_400)  # from Tg a year
@@ -60,20 +60,20 @@ def live_metrics(settings: Settings, faults: Iterable[Fault], stage: str) -> Ite
     yield _gauge("disk_free_bytes", "Free space", _by(free), "folder")
 
 
-def operation_metrics(settings: Settings, now: Snapshot) -> Iterator[Metric]:
+def operation_metrics(settings: Settings, now: Report) -> Iterator[Metric]:
     """Yield whether days are being made and delivered."""
     end = end_of(settings, now.last_complete).timestamp() if now.last_complete else None
     yield _gauge("complete_until_timestamp_seconds", "The end of the last complete day", end)
     yield _gauge("backlog", "Days that have ended and not run", now.backlog)
     yield _gauge("overdue", "Days that have not run, though their deadlines passed", now.overdue)
 
-    jobs = [CYCLE, *map(delivery_job, settings.delivery)]
-    endings = [ending for job, ending in now.endings.items() if job in jobs]
+    tasks = [CYCLE, *map(delivery_task, settings.delivery)]
+    endings = [ending for task, ending in now.endings.items() if task in tasks]
     for name, meaning, values in (
         ("last_success_timestamp_seconds", "last ended well", [one.succeeded for one in endings]),
         ("last_completion_timestamp_seconds", "last ended", [one.finished for one in endings]),
     ):
-        series = {one.job: value for one, value in zip(endings, values, strict=True)}
+        series = {one.task: value for one, value in zip(endings, values, strict=True)}
         yield _gauge(name, f"When a task {meaning}", _by(series), "task")
     yield _gauge("stage_duration_seconds", "A stage's last run", _by(now.durations), "stage")
 
@@ -97,7 +97,7 @@ def operation_metrics(settings: Settings, now: Snapshot) -> Iterator[Metric]:
     yield _gauge("outbox_products", "Products waiting for a target", _by(now.outbox), "target")
 
 
-def science_metrics(now: Snapshot) -> Iterator[Metric]:
+def science_metrics(now: Report) -> Iterator[Metric]:
     """Yield whether the estimate can be believed."""
     if newest := next(iter(now.summaries.values()), None):
         fates = {"assimilated": 0, "outlier": 0} | newest["observations"]

@@ -3,27 +3,35 @@
 import signal
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
+from functools import partial
 from typing import Any
 
 from fluxwatch.config import Settings
-from fluxwatch.errors import FluxwatchError
+from fluxwatch.errors import FluxwatchError, SettingsError
 from fluxwatch.jobs.order import Order
 from fluxwatch.processes import caught
-from fluxwatch.products.published import LATEST, read_facts
+from fluxwatch.products.published import LATEST, facts_if_readable
 from fluxwatch.service.clock import Clock
 from fluxwatch.service.supervisor import Supervisor
 from fluxwatch.state.ledger import open_ledger
-from fluxwatch.state.lock import is_held
+from fluxwatch.state.lock import note_of_holder
+
+_SERVICE_PASS = 3600.0  # s, for which a pass of the service is waited for
 
 
 def run_once(
-    settings: Settings, order: Callable[[datetime], Order], progress: Callable[[int, int], None]
+    settings: Settings, order: Callable[..., Order], progress: Callable[[int, int], None]
 ) -> dict[str, Any]:
     """Run the cycle and the deliveries to their end, and say what came of it."""
     counts = Counter[str]()
-    if is_held(settings.output.state, "service"):  # it delivers, and may alone have the secrets
+    if (served := note_of_holder(settings.output.state, "service")) is not None:
+        if served not in ("", settings.fingerprint()):
+            raise SettingsError(
+                "The service is running with other settings, and would undo this. Restart it first."
+            )
+        # It delivers, and may alone have the secrets.
         settings = settings.model_copy(update={"delivery": {}})
+        order = partial(order, lock_seconds=_SERVICE_PASS)
 
     def hear(fields: dict[str, Any]) -> None:
         counts.update(fields.keys() & {"complete", "published", "delivered"})
@@ -61,7 +69,7 @@ def run_once(
             errors[0].add_note(text)
         raise errors[0]
     latest = settings.output.products / LATEST
-    newest = read_facts(latest) if latest.exists() else {}
+    newest = facts_if_readable(latest)
     return facts | {
         "versions_published": counts["published"],
         "deliveries": counts["delivered"],

@@ -4,22 +4,24 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from fluxwatch.config import Settings
-from fluxwatch.service.snapshot import Snapshot
-from fluxwatch.service.supervisor import CYCLE, delivery_job
+from fluxwatch.service.report import Report
+from fluxwatch.service.supervisor import CYCLE, delivery_task
 from fluxwatch.state.disk import free_bytes
 from fluxwatch.state.ledger import Ledger, open_ledger
-from fluxwatch.state.ledger.health import Ending
+from fluxwatch.state.ledger.history import Ending
+from fluxwatch.state.lock import note_of_holder
 
 
 def status(settings: Settings, now: datetime, days: int) -> dict[str, Any]:
     """Gather it from the ledger, without changing anything."""
     with open_ledger(settings.output.state, create=False) as ledger:
-        health, recent = Snapshot.of(ledger, settings, now), _days(ledger, days)
+        health, recent = Report.of(ledger, settings, now), _days(ledger, days)
     return {
         "last_complete": health.last_complete,
         "replayable_from": health.replayable_from,
         "backlog": health.backlog,
         "overdue": health.overdue,
+        "service_is_running": note_of_holder(settings.output.state, "service") is not None,
         "cycle": _ending(health.endings.get(CYCLE)),
         "days": recent,
         "sources": {
@@ -33,7 +35,7 @@ def status(settings: Settings, now: datetime, days: int) -> dict[str, Any]:
             {"role": one.role, "file": one.origin, "cause": one.problem} for one in health.bad_files
         ],
         "deliveries": {
-            name: {"waiting": waiting, **_ending(health.endings.get(delivery_job(name)))}
+            name: {"waiting": waiting, **_ending(health.endings.get(delivery_task(name)))}
             for name, waiting in health.outbox.items()
         },
         "failures": [one._asdict() | {"time": _time(one.time)} for one in health.incidents],

@@ -17,7 +17,7 @@ from fluxwatch.processes import GRACE_SECONDS, ChildLostError, Logged
 from fluxwatch.service.clock import Clock
 from fluxwatch.service.journal import Journal
 from fluxwatch.service.task import Task
-from fluxwatch.state.ledger.health import Ending
+from fluxwatch.state.ledger.history import Ending
 
 log = structlog.get_logger()
 
@@ -25,8 +25,8 @@ CYCLE = "cycle"
 _LEDGER_FAULTS = Fault.LEDGER_DAMAGED, Fault.LEDGER_LOCKED
 
 
-def delivery_job(target: str) -> str:
-    """Name the job that serves a target."""
+def delivery_task(target: str) -> str:
+    """Name the task that serves a target."""
     return f"deliver:{target}"
 
 
@@ -54,7 +54,7 @@ class Supervisor:
         )
         self.deliveries = [
             Task(
-                delivery_job(name),
+                delivery_task(name),
                 "fluxwatch.jobs.deliver:deliver",
                 partial(tuple, (settings, name)),
                 "deliver",
@@ -90,7 +90,7 @@ class Supervisor:
         return not any(one.child or (one.is_wanted and now >= one.not_before) for one in self.tasks)
 
     def wake(self) -> None:
-        """Have every job look for work."""
+        """Have every task look for work."""
         for task in self.tasks:
             task.want(at_once=True)
 
@@ -128,7 +128,10 @@ class Supervisor:
             )
             self._end(task, OperatingError(error.fault, text))
         except FluxwatchError as error:
-            self._end(task, error)
+            if self._retry_seconds and error.fault == Fault.SECOND_INSTANCE:
+                self._end(task, None, "Waiting for a command that is working in the state folder.")
+            else:
+                self._end(task, error)
         else:
             if isinstance(message, Logged):
                 self._hear(task, message)
@@ -146,6 +149,10 @@ class Supervisor:
                 time.monotonic(),
             )
         task.last_heard = time.monotonic()
+        if line.level == "warning":
+            task.warnings.add(warning := f"{task.day} {fields['event']}")
+            if warning in task.old_warnings:
+                return
         if "fault" in fields:
             self.journal.incident(task.stage, fields["fault"], self._now(), fields["event"])
         if "published" in fields:
@@ -169,7 +176,7 @@ class Supervisor:
         if error and self._retry_seconds and message != task.message:
             here.error(message, fault=error.fault)
         if task.error and not error:
-            here.info(f"The job {task.name} works again.")
+            here.info(f"The task {task.name} works again.")
         if waiting and waiting != task.message:
             here.info(waiting)
         task.message = message

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fluxwatch.errors import FluxwatchError
 from fluxwatch.processes import Child
@@ -30,6 +30,9 @@ class Task:
     failures: int = 0  # in a row
     error: FluxwatchError | None = None  # of its last ending
     message: str = ""  # the same in words, or what it was waiting for
+    #: The warnings of this run and the last: one that comes every time is told only once.
+    warnings: set[str] = field(default_factory=set)
+    old_warnings: set[str] = field(default_factory=set)
 
     def want(self, *, at_once: bool = False) -> None:
         """Ask for one more run. Unless ``at_once``, a pause after a failure is kept."""
@@ -41,6 +44,7 @@ class Task:
         if self.is_wanted and self.child is None and time.monotonic() >= self.not_before:
             self.is_wanted, self.child = False, Child()
             self.stage, self.day, self.stage_began = self.first_stage, None, None
+            self.old_warnings, self.warnings = self.warnings, set()
             self.last_heard = time.monotonic()
             self.child.begin(self.function, *self.arguments())
 

@@ -23,7 +23,7 @@ class Archive:
         A hard link would be free, but would change with a file that is overwritten in place.
         """
         copy = self._place(checksum, path.name)
-        if copy.exists():
+        if copy.exists() and copy.stat().st_size == path.stat().st_size:
             return
         with self._disk.writing(path.stat().st_size), replacing(copy) as new:
             shutil.copyfile(path, new)
@@ -37,7 +37,7 @@ class Archive:
 
     def keep_only(self, checksums: Collection[str]) -> None:
         """Remove all other copies."""
-        for folder in self._root.glob("*"):
+        for folder in self._root.glob("?" * 64):
             if folder.name not in checksums:
                 shutil.rmtree(folder)
 

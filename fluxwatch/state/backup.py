@@ -1,7 +1,7 @@
 """A consistent, checked copy of a state folder."""
 
 import shutil
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 from fluxwatch.errors import Fault, OperatingError, SettingsError
@@ -30,7 +30,7 @@ def back_up(state: Path, copy: Path) -> date:
                 shutil.copytree(state / part, folder / part)
             copies, horizon = Checkpoints(Disk(folder)), ledger.days.horizon() or last
             try:
-                for day, checksum in ledger.days.checkpoints(horizon - timedelta(1)).items():
+                for day, checksum in ledger.days.checkpoints(horizon).items():
                     copies.open(day, checksum).verify()
             except DamagedCheckpointError as error:
                 raise OperatingError(

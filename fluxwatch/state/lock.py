@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fluxwatch.errors import Fault, OperatingError
@@ -12,7 +12,7 @@ from fluxwatch.state.disk import Disk
 
 
 @contextmanager
-def only_one(folder: Path, role: str, wait: float = 2.0) -> Iterator[None]:
+def only_one(folder: Path, role: str, wait: float = 2.0, note: str = "") -> Iterator[None]:
     """Be the only ``role`` in a state folder.
 
     A process that was killed holds its locks until its memory is freed, hence the ``wait``.
@@ -30,23 +30,24 @@ def only_one(folder: Path, role: str, wait: float = 2.0) -> Iterator[None]:
                 text = f"Another Fluxwatch is already working in {folder}. Wait for it, or stop it."
                 raise OperatingError(Fault.SECOND_INSTANCE, text)
             time.sleep(0.05)
+        with suppress(OSError):  # a full or read-only disk goes without
+            os.ftruncate(descriptor, 0)
+            os.write(descriptor, note.encode())
         yield
     finally:
         os.close(descriptor)
 
 
-def is_held(folder: Path, role: str) -> bool:
-    """Say whether some process is the folder's ``role``."""
-    try:
-        with (folder / f"{role}.lock").open("r+b") as stream:
-            return not _take(stream.fileno())
-    except OSError:
-        return False
+def note_of_holder(folder: Path, role: str) -> str | None:
+    """Return the ``note`` of the folder's ``role``, or None if no process is that."""
+    with suppress(OSError), (folder / f"{role}.lock").open() as stream:
+        return None if _take(stream.fileno(), fcntl.LOCK_SH) else stream.read()
+    return None
 
 
-def _take(descriptor: int) -> bool:
+def _take(descriptor: int, mode: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

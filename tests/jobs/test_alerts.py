@@ -67,16 +67,17 @@ def test_observations_that_are_too_low_raise_no_alert(configure, folder):
     assert (facts["observations"]["outlier"] >= 3, facts["alerts"]) == (True, [])
 
 
-def test_a_source_that_grows_raises_an_emission_alert_but_not_during_spin_up(configure, folder):
-    for number in range(1, 7):
-        add_to_tower(folder, 150 * max(number - 2, 0), [number])
-    changes = {"observations.stations.withhold": 0, "filter.outlier_sigmas": 100}
-    run(configure(changes | {"filter.members": 30}), 6)
+def test_sources_that_grow_raise_alerts_but_not_during_spin_up(configure, folder):
+    """From the third day, every tower sees four times the usual excess over the cleanest."""
+    for path in sorted((folder / "inputs/stations").iterdir())[2:]:
+        rows = pd.read_csv(path)
+        rows.assign(value=4 * rows.value - 3 * rows.value.min()).to_csv(path, index=False)
+    run(configure({"filter.outlier_sigmas": 100, "filter.members": 30}), 5)
     rises = [
         sum(one["size"] > 0 for one in read_facts(product)["alerts"] if one["unit"] == "t/h")
         for product in sorted(folder.glob("products/2*/v1"))
     ]
-    assert (sum(rises[:4]), sum(rises[4:]) > 0) == (0, True)
+    assert (sum(rises[:4]), rises[4] > 0) == (0, True)
 
 
 def test_the_scores_of_the_fit_are_those_of_the_published_observations(configure):
@@ -84,6 +85,7 @@ def test_the_scores_of_the_fit_are_those_of_the_published_observations(configure
     seen, scores = dataset(product, "observations"), read_facts(product)["fit"]["withheld"]
     seen = seen.isel(observation=seen.fate.values == 1)
     misfit, variance = seen.observed - seen.forecast, seen.error**2 + seen.forecast_spread**2
+    misfit, variance = misfit.values, variance.values
     assert [scores[key] for key in ("count", "bias", "chi_square", "expected_error")] == (
         pytest.approx(
             [misfit.size, misfit.mean(), (misfit**2 / variance).mean(), variance.mean() ** 0.5],

@@ -12,6 +12,7 @@ from structlog.testing import capture_logs
 
 from benchmarks.rig import eventually
 from fluxwatch.errors import FluxwatchError
+from fluxwatch.jobs.prepare import load, span_of
 from fluxwatch.jobs.reader import Reader
 from fluxwatch.state.ledger import open_ledger
 from tests.jobs.runs import READER, cycle, day, notes, run, versions
@@ -68,9 +69,9 @@ def test_a_file_is_blamed_only_if_it_kills_the_reader_twice(
     call, left = Reader.call, [deaths]
 
     def deadly(self, function, *arguments, **options):
-        if function == "span_of" and arguments[0].path == extra and left[0]:
+        if function is span_of and arguments[0].path == extra and left[0]:
             left[0] -= 1
-            call(self, "load")
+            call(self, load)
             (child,) = (one for one in psutil.Process().children() if "obey" in one.cmdline()[-1])
             child.send_signal(signal.SIGSEGV)
         return call(self, function, *arguments, **options)
@@ -123,7 +124,7 @@ def test_a_file_that_grows_in_bursts_is_left_too(configure, folder):
             with path.open("a") as stream:
                 print(row, file=stream)
 
-    READER.call("load")
+    READER.call(load)
     (writer := threading.Thread(target=append)).start()
     eventually(lambda: path.read_text().count(row) > 1)
     try:

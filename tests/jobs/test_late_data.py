@@ -230,3 +230,94 @@ def test_reprocess_refuses_a_day_that_it_cannot_start_from(configure, number, me
     with pytest.raises(SettingsError, match=message):
         cycle(settings, redo_from=day(number))
     assert days_run(settings, until=day(5)) == 0
+
+
+def raise_values(path, ppb=15):
+    rows = pd.read_csv(path)
+    rows.assign(value=rows.value + ppb * (rows.site < "tower-09")).to_csv(path, index=False)
+
+
+def table_of(folder, number, part="stations"):
+    return folder / f"inputs/{part}/synthetic_towers_{day(number)}.csv"
+
+
+def test_withdrawing_observations_keeps_the_archived_weather(configure, folder):
+    run(settings := configure(), 2)
+    hold_back(*(folder / "inputs/weather").iterdir(), table_of(folder, 2))
+    cycle(settings, redo_from=day(1), forget_removed=True)
+    assert "no_stations" in notes(newest(settings, 2))
+
+
+def test_a_folder_can_be_moved_and_its_files_still_be_corrected(configure, folder):
+    run(configure(output="a"), 2)
+    (folder / "inputs/stations").rename(folder / "inputs/ground")
+    moved = {"observations.stations.files": "inputs/ground"}
+    revised = configure(moved, "a")
+    assert days_run(revised, until=day(2)) == 0
+    raise_values(table_of(folder, 2, "ground"))
+    assert days_run(revised, until=day(2)) == 1
+    run(fresh := configure(moved, "b"), 2)
+    assert_same_arrays(revised, fresh, 2)
+
+
+def test_trimming_old_rows_withdraws_nothing_but_removing_a_site_does(configure, folder):
+    rows = pd.concat([pd.read_csv(table_of(folder, number)) for number in (1, 2)])
+    hold_back(*(folder / "inputs/stations").iterdir())
+    rows.to_csv(path := folder / "inputs/stations/all.csv")
+    run(settings := configure(), 2)
+    (rows := rows[rows.time > "2024-06-02T09"]).to_csv(path)
+    assert days_run(settings, until=day(2)) == 0
+    rows[rows.site != "tower-02"].to_csv(path)
+    assert days_run(settings, until=day(2)) == 1
+    seen = dataset(newest(settings, 2), "observations")
+    assert set(seen.time.dt.hour.values[seen.site == "tower-02"]) <= {7, 8, 9}
+
+
+def test_weather_that_is_replaced_by_fewer_hours_is_completed_from_the_archive(configure, folder):
+    run(settings := configure(), 1)
+    path = folder / "inputs/weather/era5_surface_2024-06-01.nc"
+    xr.load_dataset(path).isel(valid_time=slice(6)).to_netcdf(path)
+    cycle(settings, redo_from=day(1))
+    sums = (checksums(settings.output.products / f"2024-06-01/v{n}") for n in (1, 2))
+    assert len({one["members.nc"] for one in sums}) == 1
+
+
+def test_a_changed_setting_does_not_make_old_files_look_new(configure, folder):
+    run(configure(), 2)
+    table_of(folder, 1).touch()
+    assert days_run(configure({"observations.stations.withhold": 0.4}), until=day(2)) == 0
+
+
+def test_a_revision_is_not_lost_to_a_fault_that_passes(configure, folder):
+    run(settings := configure(), 1)
+    orbit = orbit_of(folder, 1)
+    stray = shutil.copy2(orbit, orbit.with_name(orbit.name.replace("OFFL", "BLND")))
+    raise_values(table_of(folder, 1))
+    assert days_run(settings, until=day(1)) == 0
+    stray.unlink()
+    assert days_run(settings, until=day(1)) == 1
+
+
+def test_revisions_that_cannot_be_replayed_are_reported_and_stop_nothing(configure, folder):
+    run(settings := configure({"checkpoints.keep_count": 2}), 4)
+    (settings.output.state / "checkpoints/2024-06-02/state.nc").write_bytes(b"")
+    for number in 1, 3:  # behind the horizon, and after a damaged checkpoint
+        raise_values(table_of(folder, number))
+    table_of(folder, 2).touch()
+    with capture_logs() as logs:
+        run(settings, 5)
+    behind, damaged = (line["event"] for line in logs if line.get("fault") == "too_late")
+    assert "1 new or changed file(s), such as synthetic_towers_2024-06-01.csv" in behind
+    assert "state.nc is missing or damaged" in damaged
+    assert sum("complete" in line for line in logs) == 1
+
+
+def test_a_day_can_wait_for_its_boundary_file(configure, folder):
+    hold_back(*sorted((folder / "inputs/boundary").iterdir())[1:])
+    assert "No boundary" in cycle(configure({"species.ch4.boundary_wait_days": 3}), at(4))
+
+
+def test_the_start_can_be_moved_past_the_last_day(configure):
+    run(configure(), 1)
+    cycle(settings := configure({"start": day(3)}), redo_from=day(3))
+    assert run(settings, 1).parent.name == "2024-06-03"

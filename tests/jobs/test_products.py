@@ -5,11 +5,12 @@ import pystac
 import pytest
 import shapely
 
+from benchmarks.rig import checksums
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.products.estimate import interval_90
 from fluxwatch.products.folders import sha256
 from fluxwatch.products.published import read_facts
-from tests.jobs.runs import cf_findings, checksums, dataset, notes, run, table
+from tests.jobs.runs import cf_findings, dataset, notes, run, table
 
 LAMBERT = {
     "centre": [66, 45],

@@ -246,3 +246,29 @@ def test_no_backup_is_made_of_damage(configure, folder):
     result = command("backup", "copy", cwd=folder)
     assert (result.returncode, "2024-06-01 is damaged" in result.stderr) == (1, True)
     assert not list(folder.glob("*copy*"))
+
+
+def test_after_a_restore_the_highest_version_is_the_current_one(configure, folder):
+    run(settings := configure(), 1)
+    shutil.copytree(settings.output.state, folder / "copy")
+    cycle(configure({"filter.relaxation": 0.3}), redo_from=day(1))
+    shutil.rmtree(settings.output.state)
+    (folder / "copy").rename(settings.output.state)
+    latest = run(settings, 1)
+    assert latest.name == "v3"
+    assert checksums(latest)["members.nc"] == checksums(latest.with_name("v1"))["members.nc"]
+
+
+def test_a_damaged_manifest_or_a_stray_file_stops_nothing(configure):
+    (run(settings := configure(), 1) / "manifest.json").write_text("")
+    (settings.output.state / "archive/.DS_Store").touch()
+    assert run(settings, 2).parent.name == "2024-06-02"
+    assert (settings.output.products / "2024-06-01/v2/manifest.json").exists()
+
+
+def test_keeping_fewer_days_makes_room_even_while_publishing_fails(configure):
+    shutil.rmtree(run(configure(), 5))
+    settings = configure({"checkpoints.keep_count": 2, "output.reserve_mb": 1e12})
+    with pytest.raises(FluxwatchError, match="too full"):
+        run(settings, 5)
+    assert len(list(settings.output.state.glob("checkpoints/*/state.nc"))) == 3

@@ -2,7 +2,6 @@ import base64
 import hashlib
 import hmac
 import json
-import shutil
 import socket
 
 import boto3
@@ -71,12 +70,21 @@ def test_another_runs_product_is_not_overwritten_and_holds_up_no_other(to, folde
 
 
 def test_a_product_that_was_damaged_or_removed_is_reported_and_not_sent(to, folder):
-    shutil.rmtree(folder / "products" / NAMES[0])
+    (folder / "products" / NAMES[0]).rename(folder / "away")
     (folder / "products" / NAMES[2] / "totals.csv").write_text("edited")
     with capture_logs() as logs:
         deliver(to(**SHARE), "there")
     assert [line.get("fault") for line in logs].count("product_lost") == 2
     assert sorted(folder.glob("share/*/v*")) == [folder / "share" / one for one in NAMES[1::2]]
+    (folder / "away").rename(folder / "products" / NAMES[0])
+    deliver(to(**SHARE), "there")
+    assert (folder / "share" / NAMES[0]).exists()
+
+
+def test_a_target_that_moves_gets_everything_again(to, folder):
+    deliver(to(**SHARE), "there")
+    deliver(to(kind="folder", path="new"), "there")
+    assert checksums(folder / "new") == checksums(folder / "products")
 
 
 @pytest.mark.parametrize("encode", [False, True])

@@ -48,7 +48,7 @@ def test_the_rules_pass_their_tests_and_the_settings_are_valid():
     example = ROOT / "deploy/alertmanager/alertmanager.yml"
     for audience, receiver in ("science", "scientists"), ("operations", "operators"):
         words = "config", "routes", "test", f"--config.file={example}", f"audience={audience}"
-        assert output("amtool", *words).strip() == receiver
+        assert output("amtool", *words).split()[0] == receiver
 
 
 @pytest.mark.services

@@ -144,7 +144,7 @@ def test_status_shows_days_versions_inputs_and_failures(configure, folder):
     assert {one["role"] for one in facts["days"][0]["inputs"]} >= {"weather", "satellite"}
     assert {one["fault"] for one in facts["failures"]} == {"bad_file", "input"}
     text = command("status", cwd=folder, env=os.environ | {"COLUMNS": "200"}).stdout
-    for part in ("FAILING (input)", "era5_levels_2024-06-05.nc", "provisional", "withheld"):
+    for part in ("FAILED (input)", "era5_levels_2024-06-05.nc", "provisional", "withheld"):
         assert part in text
 
 
@@ -153,3 +153,16 @@ def test_a_wrong_address_is_a_usage_error(configure, folder, address):
     configure()
     result = command("serve", "--listen", address, cwd=folder)
     assert (result.returncode, "HOST:PORT" in result.stderr) == (2, True)
+
+
+def test_commands_work_beside_the_service_but_not_with_other_settings(configure, folder):
+    changes = EAGER | {"end": day(1), "delivery.share": {"kind": "folder", "path": "share"}}
+    configure(changes)
+    with serving(folder) as daemon:
+        eventually(lambda: published(daemon))
+        assert command("reprocess", "--from", day(1), cwd=folder).returncode == 0
+        eventually(lambda: len(daemon.logged("delivered")) == 2)
+        configure(changes | {"filter.relaxation": 0.3})
+        refused = command("reprocess", "--from", day(1), cwd=folder)
+    assert (refused.returncode, "Restart it first" in refused.stderr) == (2, True)
+    assert daemon.logged("fault") == []

@@ -14,7 +14,7 @@ from fluxwatch.products.published import COLLECTION, MANIFEST
 
 @contextmanager
 def connect(target: FolderTarget) -> Iterator[Receiver]:
-    """Open the folder. Only its last part is created, so that a share that is down is noticed."""
+    """Open the folder. Only its last part is made: the rest may be a share that is down."""
     target.path.mkdir(exist_ok=True)
     yield _Folder(target.path)
 

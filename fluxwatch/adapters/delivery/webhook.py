@@ -16,7 +16,7 @@ from fluxwatch.adapters.delivery import Receiver, RefusedError
 from fluxwatch.config.delivery import WebhookTarget
 from fluxwatch.errors import FluxwatchError, SettingsError
 from fluxwatch.products.folders import sha256
-from fluxwatch.products.published import MANIFEST, read_facts, read_item
+from fluxwatch.products.published import facts_if_readable, read_facts, read_item
 
 _ENCODED = "whsec_"
 # These answers are about one message, and the next may fare better.
@@ -44,7 +44,7 @@ def _has_news(product: Path) -> bool:
     """Say whether a product has alerts other than those of the version before it."""
     facts = read_facts(product)
     earlier = product.with_name(f"v{facts['version'] - 1}")
-    told = read_facts(earlier)["alerts"] if (earlier / MANIFEST).exists() else []
+    told = facts_if_readable(earlier).get("alerts")
     return facts["alerts"] not in ([], told)
 
 

@@ -30,12 +30,12 @@ class WeatherArchive:
     """Open weather files, cropped to ``domain`` and a margin. Read them forwards for speed.
 
     Where a variable comes twice for an instant, the final version is used, then the one with more
-    levels, then the one that is given first.
+    levels, then the one whose path sorts first; ``stand_ins`` come after all the others.
     """
 
-    def __init__(self, paths: Sequence[Path], domain: Grid) -> None:
+    def __init__(self, paths: Sequence[Path], domain: Grid, stand_ins: Sequence[Path] = ()) -> None:
         with ExitStack() as stack:
-            files = [open_weather(path, stack) for path in paths]
+            files = [open_weather(path, stack) for path in (*sorted(paths), *stand_ins)]
             self._required = files[0].required if files else quantities.REQUIRED
             self._records: dict[np.datetime64, dict[Quantity, Record]] = {}
             for record in sorted((one for file in files for one in file.records), key=_preference):

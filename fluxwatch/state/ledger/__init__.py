@@ -14,7 +14,7 @@ from fluxwatch.errors import Fault, OperatingError
 from fluxwatch.state.disk import ADVICE, RESTORE
 from fluxwatch.state.ledger.days import Days
 from fluxwatch.state.ledger.files import Files
-from fluxwatch.state.ledger.health import Health
+from fluxwatch.state.ledger.history import History
 from fluxwatch.state.ledger.outbox import Outbox
 from fluxwatch.state.ledger.products import Products
 
@@ -41,7 +41,7 @@ class Ledger:
         self._db = connection
         self.days, self.files = Days(connection), Files(connection)
         self.products, self.outbox = Products(connection), Outbox(connection)
-        self.health = Health(connection)
+        self.history = History(connection)
 
     def require_sound(self) -> None:
         """Read every page, so that nothing is written on top of damage."""

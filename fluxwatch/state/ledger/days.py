@@ -5,13 +5,16 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from fluxwatch.products.record import Role
 
-class Use(NamedTuple):
-    """One file that a day met."""
 
-    role: str
+class UsedFile(NamedTuple):
+    """One file that a day read."""
+
+    role: Role
     origin: str  # its path in the input folders
     sha256: str
     fate: str
@@ -19,8 +22,13 @@ class Use(NamedTuple):
     first: float | None
     last: float | None
 
+    @property
+    def name(self) -> str:
+        """The file's own name."""
+        return PurePath(self.origin).name
 
-class Met(NamedTuple):
+
+class Offer(NamedTuple):
     """What a day was offered in one role."""
 
     signatures: list[str]
@@ -56,50 +64,55 @@ class Days:
         rows = self._db.execute("SELECT day, summary FROM days ORDER BY day DESC LIMIT ?", (count,))
         return {date.fromisoformat(day): json.loads(summary) for day, summary in rows}
 
-    def met(self, day: date) -> dict[str, Met]:
+    def offers(self, day: date) -> dict[str, Offer]:
         """Return what a day that has run was offered, by role."""
-        (text,) = self._db.execute("SELECT met FROM days WHERE day = ?", (str(day),)).fetchone()
-        return {role: Met(*one) for role, one in json.loads(text).items()}
+        (text,) = self._db.execute("SELECT offers FROM days WHERE day = ?", (str(day),)).fetchone()
+        return {role: Offer(*one) for role, one in json.loads(text).items()}
 
-    def uses(self, first: date, last: date = date.max) -> list[Use]:
-        """Return the files that the days from ``first`` to ``last`` met."""
-        query = f"SELECT DISTINCT {', '.join(Use._fields)} FROM inputs WHERE day BETWEEN ? AND ?"
-        return [Use(*row) for row in self._db.execute(query, (str(first), str(last)))]
+    def uses(self, first: date, last: date = date.max) -> list[UsedFile]:
+        """Return the files that the days from ``first`` to ``last`` read."""
+        query = (
+            f"SELECT DISTINCT {', '.join(UsedFile._fields)} FROM inputs WHERE day BETWEEN ? AND ?"
+        )
+        return [UsedFile(*row) for row in self._db.execute(query, (str(first), str(last)))]
 
     def complete(
         self,
         day: date,
         checkpoint: str,
-        uses: Iterable[Use],
-        met: Mapping[str, Met],
+        uses: Iterable[UsedFile],
+        offers: Mapping[str, Offer],
         summary: Mapping[str, Any],
     ) -> None:
         """Record a day whose checkpoint is on disk, in place of any earlier run of it."""
-        row = str(day), checkpoint, json.dumps(met), json.dumps(summary)
+        row = str(day), checkpoint, json.dumps(offers), json.dumps(summary)
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO days VALUES (?, ?, 1, ?, ?)", row)
             self._db.execute("DELETE FROM inputs WHERE day = ?", (str(day),))
             rows = ((str(day), *use) for use in uses)
             self._db.executemany("INSERT INTO inputs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def meet(self, day: date, met: Mapping[str, Met]) -> None:
+    def set_offers(self, day: date, offers: Mapping[str, Offer]) -> None:
         """Record that a day was offered new files that changed nothing."""
         with self._db:
-            self._db.execute("UPDATE days SET met = ? WHERE day = ?", (json.dumps(met), str(day)))
+            self._db.execute(
+                "UPDATE days SET offers = ? WHERE day = ?", (json.dumps(offers), str(day))
+            )
 
-    def rewind(self, day: date, *, republish: bool = False, forget: Iterable[Use] = ()) -> None:
+    def rewind(self, day: date, republish_from: date | None, forget: Iterable[UsedFile]) -> None:
         """Make ``day`` and those after it due again.
 
-        With ``republish`` they get new versions even if nothing changes. They will not take the
-        files in ``forget`` from the archive.
+        Days from ``republish_from`` get new versions even if nothing changes. None of them will
+        take the files in ``forget`` from the archive.
         """
         since = (str(day),)
         with self._db:
             self._db.execute(
                 "UPDATE days SET checkpoint = NULL, replayable = 1 WHERE day >= ?", since
             )
-            if republish:
-                self._db.execute("UPDATE products SET outdated = 1 WHERE day >= ?", since)
+            if republish_from:
+                query = "UPDATE products SET outdated = 1 WHERE day >= ?"
+                self._db.execute(query, (str(republish_from),))
             self._db.executemany(
                 "DELETE FROM inputs WHERE day >= ? AND origin = ? AND sha256 = ?",
                 ((*since, use.origin, use.sha256) for use in forget),

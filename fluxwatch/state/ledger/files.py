@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 
-class Known(NamedTuple):
+class Examined(NamedTuple):
     """One file, as it was when it was examined."""
 
     role: str
@@ -24,15 +24,15 @@ class Files:
 
     _db: sqlite3.Connection
 
-    def of_role(self, role: str) -> dict[str, Known]:
+    def of_role(self, role: str) -> dict[str, Examined]:
         """Return a role's files by origin."""
         rows = self._db.execute("SELECT * FROM files WHERE role = ?", (role,))
-        return {row[1]: Known(*row) for row in rows}
+        return {row[1]: Examined(*row) for row in rows}
 
-    def with_problems(self) -> list[Known]:
+    def with_problems(self) -> list[Examined]:
         """Return the files that cannot be used."""
         query = "SELECT * FROM files WHERE problem != '' ORDER BY role, origin"
-        return [Known(*row) for row in self._db.execute(query)]
+        return [Examined(*row) for row in self._db.execute(query)]
 
     def newest(self, role: str) -> float | None:
         """Return the last instant in any sound file of a role."""
@@ -40,7 +40,7 @@ class Files:
         last: float | None = self._db.execute(query, (role,)).fetchone()[0]
         return last
 
-    def update(self, changed: Iterable[Known], gone: Iterable[Known] = ()) -> None:
+    def update(self, changed: Iterable[Examined], gone: Iterable[Examined] = ()) -> None:
         """Enter some files, and strike out others."""
         with self._db:
             self._db.executemany(

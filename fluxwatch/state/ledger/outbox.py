@@ -6,7 +6,7 @@ from typing import Literal
 
 from fluxwatch.state.ledger.products import Product
 
-State = Literal["waiting", "delivered", "lost"]
+Standing = Literal["waiting", "delivered", "lost"]
 
 
 @dataclass(frozen=True)
@@ -15,18 +15,20 @@ class Outbox:
 
     _db: sqlite3.Connection
 
-    def enrol(self, target: str) -> None:
-        """Make sure that a target is known. A new one is owed all that has been published."""
-        if self._db.execute("SELECT 1 FROM targets WHERE name = ?", (target,)).fetchone():
+    def enrol(self, target: str, place: str) -> None:
+        """Make a target known. A new one, or one in a new place, is owed all that is published."""
+        query = "SELECT 1 FROM targets WHERE name = ? AND place = ?"
+        if self._db.execute(query, (target, place)).fetchone():
             return
         with self._db:
-            self._db.execute("INSERT INTO targets VALUES (?)", (target,))
+            self._db.execute("REPLACE INTO targets VALUES (?, ?)", (target, place))
+            self._db.execute("DELETE FROM outbox WHERE target = ?", (target,))
             self._db.execute(
                 "INSERT INTO outbox (target, day, version) SELECT ?, day, version FROM products",
                 (target,),
             )
 
-    def products(self, target: str, state: State) -> list[Product]:
+    def products(self, target: str, state: Standing) -> list[Product]:
         """Return a target's products in one state, oldest first."""
         rows = self._db.execute(
             "SELECT products.* FROM outbox JOIN products USING (day, version) "
@@ -43,7 +45,7 @@ class Outbox:
         )
         return int(self._db.execute(query, (target,)).fetchone()[0])
 
-    def mark(self, target: str, product: Product, state: State) -> None:
+    def mark(self, target: str, product: Product, state: Standing) -> None:
         """Record what became of a product."""
         with self._db:
             self._db.execute(

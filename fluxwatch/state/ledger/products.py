@@ -53,6 +53,14 @@ class Products:
             with self._db:
                 self._db.execute("REPLACE INTO headline VALUES (0, ?)", (json.dumps(facts),))
 
+    def let_stand(self, wanted: Product) -> None:
+        """Count a day's last version as the one ``wanted``, which cannot be made."""
+        with self._db:
+            self._db.execute(
+                "UPDATE products SET basis = ?, outdated = 0 WHERE day = ? AND version = ?",
+                (wanted.basis, str(wanted.day), wanted.version - 1),
+            )
+
     def add(self, product: Product) -> None:
         """Record a product that is whole on disk, and put it in every target's outbox."""
         key = str(product.day), product.version

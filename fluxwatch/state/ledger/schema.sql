@@ -5,7 +5,7 @@ CREATE TABLE IF NOT EXISTS days (
     day TEXT PRIMARY KEY,
     checkpoint TEXT,  -- the checksum that stands for its whole checkpoint; NULL until replayed
     replayable INTEGER NOT NULL,  -- 0 once its inputs and the checkpoint before it may be gone
-    met TEXT NOT NULL,  -- JSON by role: the files it was offered, and a digest of what they gave
+    offers TEXT NOT NULL,  -- JSON by role: the files it was offered, and a digest of what they gave
     summary TEXT NOT NULL  -- JSON: its observations' fates and fit
 );
 CREATE INDEX IF NOT EXISTS days_replayable ON days (day) WHERE replayable;
@@ -41,7 +41,10 @@ CREATE TABLE IF NOT EXISTS headline (  -- one row: the newest product's totals a
     id INTEGER PRIMARY KEY CHECK (id = 0), facts TEXT NOT NULL
 );
 
-CREATE TABLE IF NOT EXISTS targets (name TEXT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS targets (
+    name TEXT PRIMARY KEY,
+    place TEXT NOT NULL  -- where its files lie
+);
 CREATE TABLE IF NOT EXISTS outbox (
     target TEXT NOT NULL, day TEXT NOT NULL, version INTEGER NOT NULL,
     state TEXT NOT NULL DEFAULT 'waiting',  -- or 'delivered', or 'lost' before it could be
@@ -49,7 +52,7 @@ CREATE TABLE IF NOT EXISTS outbox (
 );
 CREATE INDEX IF NOT EXISTS outbox_waiting ON outbox (target, day, version) WHERE state = 'waiting';
 
-CREATE TABLE IF NOT EXISTS jobs (
+CREATE TABLE IF NOT EXISTS tasks (
     name TEXT PRIMARY KEY, succeeded REAL, finished REAL NOT NULL,
     fault TEXT,  -- NULL if it last ended well
     message TEXT NOT NULL

@@ -7,8 +7,8 @@ from typing import Any
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, end_of, last_ended, waits
 from fluxwatch.state.ledger import Ledger
-from fluxwatch.state.ledger.files import Known
-from fluxwatch.state.ledger.health import Ending, Incident
+from fluxwatch.state.ledger.files import Examined
+from fluxwatch.state.ledger.history import Ending, Incident
 
 POOLED_DAYS = 7  # one day's scores swing with its weather
 
@@ -22,7 +22,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Report:
     """Each part takes an indexed query or a few rows, however long the ledger has grown."""
 
     last_complete: date | None
@@ -30,7 +30,7 @@ class Snapshot:
     backlog: int  # days that have ended and not run
     overdue: int  # those of them whose deadlines have all passed
     sources: dict[str, Source]
-    bad_files: list[Known]
+    bad_files: list[Examined]
     outbox: dict[str, int]
     endings: dict[str, Ending]
     durations: dict[str, float]
@@ -39,7 +39,7 @@ class Snapshot:
     headline: dict[str, Any]
 
     @classmethod
-    def of(cls, ledger: Ledger, settings: Settings, now: datetime) -> "Snapshot":
+    def of(cls, ledger: Ledger, settings: Settings, now: datetime) -> "Report":
         """Read the ledger."""
         last, allowed = ledger.days.last_complete(), waits(settings)
         done = last or settings.start - DAY
@@ -51,9 +51,9 @@ class Snapshot:
             sources={role: _source(ledger, settings, role, done) for role in allowed},
             bad_files=ledger.files.with_problems(),
             outbox={name: ledger.outbox.length(name) for name in settings.delivery},
-            endings=ledger.health.endings(),
-            durations=ledger.health.durations(),
-            incidents=ledger.health.incidents(),
+            endings=ledger.history.endings(),
+            durations=ledger.history.durations(),
+            incidents=ledger.history.incidents(),
             summaries=ledger.days.summaries(POOLED_DAYS),
             headline=ledger.products.headline(),
         )

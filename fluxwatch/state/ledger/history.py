@@ -1,4 +1,4 @@
-"""How the jobs have fared, kept here so that a restart does not reset the metrics."""
+"""How the tasks have fared, kept here so that a restart does not reset the metrics."""
 
 import sqlite3
 from collections.abc import Mapping
@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 
 class Ending(NamedTuple):
-    """How a job last ended."""
+    """How a task last ended."""
 
-    job: str
+    task: str
     succeeded: float | None  # when it last ended well
     finished: float
     fault: str | None
@@ -27,14 +27,14 @@ class Incident(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Health:
-    """The tables ``jobs``, ``stages`` and ``incidents``."""
+class History:
+    """The tables ``tasks``, ``stages`` and ``incidents``."""
 
     _db: sqlite3.Connection
 
     def endings(self) -> dict[str, Ending]:
-        """Return each job's last ending."""
-        return {row[0]: Ending(*row) for row in self._db.execute("SELECT * FROM jobs")}
+        """Return each task's last ending."""
+        return {row[0]: Ending(*row) for row in self._db.execute("SELECT * FROM tasks")}
 
     def durations(self) -> dict[str, float]:
         """Return the seconds that each stage last took."""
@@ -51,7 +51,7 @@ class Health:
         """Record news: endings and durations replace the old ones, and incidents add up."""
         with self._db:
             self._db.executemany(
-                "INSERT INTO jobs VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+                "INSERT INTO tasks VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
                 "succeeded = coalesce(excluded.succeeded, succeeded), "
                 "finished = excluded.finished, fault = excluded.fault, message = excluded.message",
                 endings,

@@ -10,7 +10,7 @@ from fluxwatch.config import Settings
 from fluxwatch.errors import Fault, OperatingError
 from fluxwatch.service.clock import Clock
 from fluxwatch.service.metrics import live_metrics, operation_metrics, science_metrics
-from fluxwatch.service.snapshot import Snapshot
+from fluxwatch.service.report import Report
 from fluxwatch.service.supervisor import Supervisor
 from fluxwatch.state.ledger import open_ledger
 
@@ -18,24 +18,24 @@ _STUCK = 60.0  # s without a turn of the main loop
 _COMMIT = 10.0  # s; a lock that lasts longer is not just an entry being written
 
 
-class Health(Collector):
+class Monitor(Collector):
     """Called from the server's threads, it only reads what the main thread keeps."""
 
     def __init__(self, settings: Settings, clock: Clock, supervisor: Supervisor) -> None:
         self._settings, self._clock, self._supervisor = settings, clock, supervisor
-        self._last: Snapshot | None = None
+        self._last: Report | None = None
         self._locked_since: float | None = None
         self.last_turn = time.monotonic()
 
     def collect(self) -> Iterator[Metric]:
         """Yield every metric that can be known."""
-        cycle, (snapshot, error) = self._supervisor.cycle, self._read()
+        cycle, (report, error) = self._supervisor.cycle, self._read()
         errors = [error, *(task.error for task in self._supervisor.tasks)]
         faults = [one.fault for one in errors if one] + [Fault.CLOCK_JUMP] * self._clock.is_in_doubt
         yield from live_metrics(self._settings, faults, cycle.stage if cycle.child else "")
-        if snapshot:
-            yield from operation_metrics(self._settings, snapshot)
-            yield from science_metrics(snapshot)
+        if report:
+            yield from operation_metrics(self._settings, report)
+            yield from science_metrics(report)
 
     def why_not_alive(self) -> str:
         """Return what is wrong with the service itself, which a restart would mend."""
@@ -46,12 +46,12 @@ class Health(Collector):
         error = self._read()[1] or self._supervisor.cycle.error
         return self.why_not_alive() or (error.fault if error else "")
 
-    def _read(self) -> tuple[Snapshot | None, OperatingError | None]:
-        """Read the ledger. While a job commits to it, the last reading answers without delay."""
+    def _read(self) -> tuple[Report | None, OperatingError | None]:
+        """Read the ledger. While a task commits to it, the last reading answers without delay."""
         try:
             wait = 0.005 if self._last else 1.0
             with open_ledger(self._settings.output.state, create=False, wait=wait) as ledger:
-                self._last = Snapshot.of(ledger, self._settings, self._clock.now())
+                self._last = Report.of(ledger, self._settings, self._clock.now())
         except OperatingError as error:
             since = self._locked_since = self._locked_since or time.monotonic()
             if error.fault != Fault.LEDGER_LOCKED or time.monotonic() - since > _COMMIT:
