@@ -7,8 +7,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock -
 demo: .venv/.base
 	$(BIN)/fluxwatch demo
 
+# A process for each core; the tests of threads ask for their own.
 test: .venv/.development
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
+	NUMBA_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(TESTS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ Nothing is forked: numba's threads and the netCDF library do not survive that.
 """
 
 import ctypes
+import gc
 import os
 import pkgutil
 import signal
@@ -12,9 +13,10 @@ import socket
 import subprocess
 import sys
 import traceback
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
@@ -114,9 +116,21 @@ def obey(descriptor: int, parent: int) -> NoReturn:
     os._exit(0)
 
 
+@cache
+def _imported(function: str) -> Callable[..., object]:
+    """Import a function without the collector, which would walk the growing heap many times."""
+    gc.disable()
+    try:
+        found: Callable[..., object] = pkgutil.resolve_name(function)
+    finally:
+        gc.freeze()
+        gc.enable()
+    return found
+
+
 def _call(function: str, arguments: tuple[object, ...]) -> Returned | FluxwatchError:
     try:
-        return Returned(pkgutil.resolve_name(function)(*arguments))
+        return Returned(_imported(function)(*arguments))
     except FluxwatchError as error:
         return error
     except Exception:

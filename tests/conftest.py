@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.rig import QUICK, rewrite
 from fluxwatch.jobs.demo import write_demo
+from fluxwatch.state.lock import only_one
 from fluxwatch.synthetic.world import World
 from tests.jobs.runs import READER
 
@@ -24,7 +25,10 @@ def samples():
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
-    return write_demo(tmp_path_factory.mktemp("demo"), World(100), 10).parent
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+    with only_one(root, "demo", wait=600):  # the workers share one
+        return write_demo(root / "demo", World(100), 10).parent
 
 
 @pytest.fixture

@@ -70,7 +70,8 @@ def test_wrong_settings_exit_with_two_and_a_failure_with_one(folder):
     assert "Traceback" not in result.stderr
 
 
-def test_json_says_how_far_a_failed_run_came_and_that_usage_is_wrong(folder):
+def test_json_says_how_far_a_failed_run_came_and_that_usage_is_wrong(configure, folder):
+    configure()
     (folder / "inputs/weather/era5_levels_2024-06-03.nc").unlink()
     facts = json.loads(command("run", "--json", cwd=folder).stdout)
     assert (facts["last_complete"], facts["days_run"]) == ("2024-06-01", 1)

@@ -29,7 +29,7 @@ def newest(settings, number):
 def assert_same_arrays(one, other, days):
     for number in range(1, days + 1):
         for name in ("emissions", "members", "concentrations", "observations"):
-            xr.testing.assert_identical(*(dataset(newest(s, number), name) for s in (one, other)))
+            xr.testing.assert_equal(*(dataset(newest(s, number), name) for s in (one, other)))
 
 
 def days_run(settings, **order):

@@ -19,7 +19,8 @@ from fluxwatch.state.lock import only_one
 from tests.jobs.runs import command, cycle, day, notes, run, versions
 
 
-def test_ten_days_on_two_threads_equal_five_plus_five_on_one(folder, tmp_path):
+def test_ten_days_on_two_threads_equal_five_plus_five_on_one(configure, folder, tmp_path):
+    configure({"domain.cell_degrees": 0.5, "filter.members": 50, "filter.lag_days": 5})
     other = shutil.copytree(folder, tmp_path / "other")
     for where, threads, until in (folder, 2, "10"), (other, 1, "05"), (other, 1, "10"):
         environment = os.environ | {
