@@ -4,7 +4,7 @@ import argparse
 import importlib
 import json
 
-QUICK = "day", "advection", "filter", "service"
+QUICK = "day", "advection", "filter", "service", "table"
 SLOW = "skill", "alerts", "kills", "soak"
 
 

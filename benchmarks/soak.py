@@ -104,7 +104,7 @@ def soak(demo: Path, folder: Path, world: World, days: int) -> Result:
     seen: list[dict[str, Any]] = []
     clock = Clock(wall=lambda: now[0], steady=lambda: now[0])
     with Supervisor(settings, clock, listener=seen.append) as supervisor:
-        for today in days_from(START + 2 * DAY, year[-1] + 16 * DAY):
+        for today in days_from(START, year[-1] + 16 * DAY):
             for path, size in post[today]:
                 place = folder / path.relative_to(demo)
                 if size == 0:
@@ -113,7 +113,7 @@ def soak(demo: Path, folder: Path, world: World, days: int) -> Result:
                     place.write_bytes(path.read_bytes()[:size])
                 else:
                     shutil.copy2(path, place)
-            if today not in down:
+            if today not in down and today >= START + _DELAYS["boundary"] * DAY:
                 now[0] = datetime(today.year, today.month, today.day, 6, tzinfo=UTC).timestamp()
                 away = mount.rename(folder / "away") if today in unmounted else mount
                 wakes[today] = _wake(supervisor, seen) | {"state_mb": _size(folder / "state")}

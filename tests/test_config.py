@@ -63,3 +63,10 @@ def test_the_commented_settings_show_every_key_with_its_default(tmp_path):
             yield from keys(value) if isinstance(value, BaseModel) else [name]
 
     assert [key for key in keys(plain) if not re.search(rf"{key}( = |[.\]])", text)] == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_settings_as_windows_editors_save_them(tmp_path, encoding):
+    path = tmp_path / "config.toml"
+    path.write_bytes(LEAST.replace("w/*", "Météo/*").encode(encoding))
+    assert load_settings(path).weather.files == (tmp_path / "Météo/*.nc",)

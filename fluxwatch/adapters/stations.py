@@ -9,7 +9,7 @@ import pandas as pd
 from fluxwatch.adapters import cells
 from fluxwatch.adapters.readings import screen, summarise_reading
 from fluxwatch.adapters.summary import Summary
-from fluxwatch.adapters.tables import is_named_as_table, read_table
+from fluxwatch.adapters.tables import Columns, is_named_as_table, read_table
 from fluxwatch.config import StationSettings
 from fluxwatch.core.arrays import Bools, Floats, Labels, Times
 from fluxwatch.core.grid import wrap_longitude
@@ -18,10 +18,11 @@ from fluxwatch.core.units import CH4, DAY, Species, UnitError, mole_fraction_sca
 from fluxwatch.errors import InputError, SettingsError
 
 DATASET = "stations"
-REQUIRED = ("site", "lon", "lat", "time", "species", "value", "unit")
-OPTIONAL = ("height", "uncertainty", "duration", "group")
-
-_ZONE_KEY = "observations.stations.time_zone"
+_COLUMNS = Columns(
+    required=("site", "lon", "lat", "time", "species", "value", "unit"),
+    optional=("height", "uncertainty", "duration", "group"),
+)
+_SECTION = "observations.stations"
 _MAX_HEIGHT = 40_000.0  # m; balloons reach no higher
 _MAX_DURATION = 366 * DAY
 # Marks of a missing number that, read as ppb, would pass for a plume.
@@ -30,100 +31,99 @@ _NINES = (999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 99999.99, 999999
 
 def read_stations(path: Path, settings: StationSettings, species: Species) -> Reading:
     """Read one observation from each sound row, and count every other under its first fault."""
-    return _read(path, _station_table(path), settings, species)
+    try:
+        return _read(path, read_table(path, _COLUMNS), settings, species)
+    except cells.AmbiguousCellError as error:
+        raise SettingsError(f"{path}: {error}. Set {_SECTION}.{error.setting}.") from error
 
 
 def summarise(path: Path) -> Summary | None:
     """Say what is kept of a station table; return None if it is none, nor named as a table."""
     try:
-        table = _station_table(path)
+        table = read_table(path, _COLUMNS)
     except InputError:
         if is_named_as_table(path):
             raise
         return None
-    reading = _read(path, table, StationSettings(time_zone="UTC"), CH4)
+    try:
+        reading = _read(path, table, StationSettings(time_zone="UTC"), CH4)
+    except cells.AmbiguousCellError as error:
+        problem = f"{error}. A run needs you to set {_SECTION}.{error.setting}"
+        return Summary(
+            "station table", 0, {"ambiguous": len(table)}, None, CH4.unit, {"problems": [problem]}
+        )
     details: dict[str, object] = {"sites": len(np.unique(reading.kept.site))}
-    _, is_local = cells.times(table["time"])
-    if is_local.any():
-        details["time_zone"] = f"times with no offset were read as UTC; a run needs {_ZONE_KEY}"
+    if cells.times(table["time"], None)[1].any():
+        details["time_zone"] = (
+            f"times with no offset were read as UTC; a run needs {_SECTION}.time_zone"
+        )
     return summarise_reading("station table", reading, CH4, details)
-
-
-def _station_table(path: Path) -> pd.DataFrame:
-    """Read a file into exactly the known columns; optional ones that it lacks are empty."""
-    table = read_table(path)
-    found = [str(name) for name in table.columns]
-    table.columns = names = [name.strip().lower() for name in found]
-    advice = f"Head its comma-separated columns {', '.join(REQUIRED)}, each once"
-    if missing := [name for name in REQUIRED if name not in names]:
-        cause = f"it lacks the columns {', '.join(missing)}; found {str(found)[:300]}"
-        raise InputError(path, cause, advice)
-    if repeated := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:
-        raise InputError(path, f"it has more than one column {repeated[0]}", advice)
-    known = [name for name in names if name in REQUIRED + OPTIONAL]
-    return table[known].reindex(columns=REQUIRED + OPTIONAL)
 
 
 def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: Species) -> Reading:
     reading = Reading(Observations.none())
-    units = cells.labels(table["unit"])
-    gas = cells.labels(table["species"])
-    value = _measured(table["value"])
+    mark = settings.decimal_mark or cells.decimal_mark_of([table["lon"], table["lat"]])
+    gas, value = cells.labels(table["species"]), _measured(table["value"], mark)
+    is_species = np.asarray(gas.categories.str.normalize("NFKC").str.lower() == species.name)
+    start, is_local = cells.times(table["time"], settings.date_order)
+    if is_local.any():
+        start = start.copy()
+        start[is_local] = cells.from_zone(start[is_local], ZoneInfo(settings.time_zone or "UTC"))
     faults = {
         "broken_row": np.asarray(table.isna().all(axis="columns")),
-        "other_species": ~np.asarray(gas.categories.str.lower() == species.name)[gas.codes],
+        "other_species": ~is_species[gas.codes],
         "no_value": ~(value > 0),
         "bad_value": np.isinf(value),
-        "no_unit": np.asarray(units == ""),
+        "no_unit": np.asarray(cells.labels(table["unit"]) == ""),
     }
-    keep = _sift(path, table, faults, settings, reading)
-    # Only these rows' units and times can refuse the file: another gas may have other units.
-    table = table[keep]
+    keep = _sift(start, faults, reading)
+    # Only these rows' units and zones can refuse the file: another gas may have other units.
+    table, start = table[keep], start[keep]
+    if settings.time_zone is None and is_local[keep].any():
+        raise SettingsError(
+            f"{path} has times with no UTC offset. "
+            f'Set {_SECTION}.time_zone, such as "UTC" or "Asia/Almaty".'
+        )
+    if start.size and np.isnat(start).all() and not is_local[keep].any():
+        first = f"{table.index.name} {table.index[0]} has {table['time'].iloc[0]!r}"
+        raise InputError(path, f"no time can be read: {first}", "Write them as 2024-06-01 09:00")
 
-    scale = _scales(path, table["unit"])
-    height = _measured(table["height"])
+    scale, height = _scales(path, table["unit"]), _measured(table["height"], mark)
     rows = pd.DataFrame(
         {
             "group": cells.labels(table["group"]),
             "site": cells.labels(table["site"]),
-            "lon": cells.numbers(table["lon"]),
-            "lat": cells.numbers(table["lat"]),
+            "lon": cells.numbers(table["lon"], mark, is_small=True),
+            "lat": cells.numbers(table["lat"], mark, is_small=True),
             "height": np.where(np.isnan(height), settings.default_height_m, height),
-            "start": _utc_times(path, table["time"], settings.time_zone),
-            "duration": np.nan_to_num(cells.durations(table["duration"]), posinf=np.inf),
+            "start": start,
+            "duration": np.nan_to_num(cells.durations(table["duration"], mark), posinf=np.inf),
             "value": value[keep] * scale,
             # Archives mark an unknown uncertainty with a negative number.
-            "error": np.fmax(_measured(table["uncertainty"]), 0) * scale,
+            "error": np.fmax(_measured(table["uncertainty"], mark), 0) * scale,
         },
         copy=False,
     )
     faults = _row_faults(rows, species)
     _require_plausible(path, table, faults["implausible_value"], species)
-    reading.kept = _observations(rows[_sift(path, table, faults, settings, reading)])
+    reading.kept = _observations(rows[_sift(start, faults, reading)])
     return reading
 
 
-def _sift(
-    path: Path,
-    table: pd.DataFrame,
-    faults: dict[str, Bools],
-    settings: StationSettings,
-    into: Reading,
-) -> Bools:
+def _sift(times: Times, faults: dict[str, Bools], into: Reading) -> Bools:
     """Return the rows with no fault; count and date each of the others under its first."""
-    keep = np.ones(len(table), dtype=bool)
+    keep = np.ones(len(times), dtype=bool)
     for reason, fault in faults.items():
         # Rows of other gases were never this run's to use, so no day counts them.
         if reason != "other_species" and (keep & fault).any():
-            zone = settings.time_zone or "UTC"
-            into.rejected_at[reason] = _utc_times(path, table["time"][keep & fault], zone)
+            into.rejected_at[reason] = times[keep & fault]
         keep = screen(keep, {reason: fault}, into.rejected)
     return keep
 
 
-def _measured(column: pd.Series) -> Floats:
+def _measured(column: pd.Series, mark: cells.DecimalMark | None) -> Floats:
     """Read numbers that cannot be far below zero, with NaN for the usual fill values."""
-    numbers = cells.numbers(column)
+    numbers = cells.numbers(column, mark)
     is_fill = (numbers <= -99) | (numbers >= 1e20) | np.isin(numbers, _NINES)
     # Single precision does not hold the decimals exactly.
     is_fill |= np.isin(numbers, np.array(_NINES, dtype=np.float32))
@@ -146,18 +146,6 @@ def _scales(path: Path, column: pd.Series) -> Floats:
         cause = f"{column.index.name} {column.index[first]} has the unknown unit {units[first]!r}"
         raise InputError(path, cause, "Give dry-air mole fractions in ppb, ppm or mol/mol")
     return scales
-
-
-def _utc_times(path: Path, column: pd.Series, zone: str | None) -> Times:
-    times, is_local = cells.times(column)
-    if not is_local.any():
-        return times
-    example = 'such as "UTC" or "Asia/Almaty"'
-    if zone is None:
-        raise SettingsError(f"{path} has times with no UTC offset. Set {_ZONE_KEY}, {example}.")
-    times = times.copy()
-    times[is_local] = cells.from_zone(times[is_local], ZoneInfo(zone))
-    return times
 
 
 def _row_faults(rows: pd.DataFrame, species: Species) -> dict[str, Bools]:

@@ -1,66 +1,193 @@
-"""Turning a CSV or Parquet file into a data frame, with no guess at what its cells mean."""
+"""Turning any table into a data frame of known columns, with no guess at what its cells mean."""
 
+import csv
+import re
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv, parquet
+from pyarrow import csv as arrow_csv
+from pyarrow import parquet
+from python_calamine import CalamineError, CalamineWorkbook
 
+from fluxwatch.config.text import decode
 from fluxwatch.errors import InputError
 
-_PARQUET = (".parquet", ".pq")
-_SAVE_AGAIN = "Save it again as comma-separated UTF-8 text, or as Parquet named .parquet"
+MAX_BYTES, MAX_ROWS = 2_000_000_000, 50_000_000  # the bytes count after unpacking
+_PARQUET, _WORKBOOK = (".parquet", ".pq"), (".xlsx", ".xlsm", ".ods")
+_SEPARATORS = ",;\t|"
+_TOP = 100  # lines, among which the header must be
+_SYNONYMS = {"longitude": "lon", "latitude": "lat"}
+_SAVE_AGAIN = "Save it again as CSV in UTF-8, as .xlsx, or as .parquet"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The names that a kind of table must have, and those that it may."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+
+    def lacking(self, header: Sequence[object]) -> list[str]:
+        """Return the required names that are not among some cells."""
+        names = set(map(_name, header))
+        return [name for name in self.required if name not in names]
 
 
 def is_named_as_table(path: Path) -> bool:
     """Say whether a file's name claims that it is a table."""
-    return path.name.lower().endswith((".csv", ".csv.gz", *_PARQUET))
+    return path.name.lower().endswith((".csv", ".csv.gz", ".tsv", *_PARQUET, *_WORKBOOK))
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    """Read a table, indexed by its line numbers (CSV) or row numbers (Parquet) from 1.
+def read_table(path: Path, columns: Columns) -> pd.DataFrame:
+    """Read exactly the known columns, indexed by line or row from 1; absent ones are empty.
 
-    The cells of a CSV file stay text, and a line with too few or too many becomes a row of nulls.
+    The cells of a text file stay text, and a line with too few or too many becomes a row of nulls.
     So does a last line that seems cut: it has no line ending, and its last cell is shorter than
     any above it.
     """
+    suffix = path.suffix.lower()
+    read = _parquet if suffix in _PARQUET else _workbook if suffix in _WORKBOOK else _text
     try:
-        if path.suffix.lower() in _PARQUET:
-            table = parquet.ParquetFile(path).read()
-            rows = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-            return rows.set_axis(pd.RangeIndex(1, len(rows) + 1, name="row"))
-        with pa.input_stream(path) as stream:
-            return _parse_csv(stream.read())
+        return read(path, columns)
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(path, "it cannot be opened", "Check its path and permissions") from error
-    except UnicodeDecodeError as error:
-        raise InputError(path, "it is not UTF-8 text", _SAVE_AGAIN) from error
-    except (OSError, ValueError, pa.ArrowException) as error:
+    except (
+        OSError, ValueError, csv.Error, pa.ArrowException, zipfile.BadZipFile, CalamineError
+    ) as error:  # fmt: skip
         raise InputError(path, f"it is empty, cut or damaged ({error})", _SAVE_AGAIN) from error
 
 
-def _parse_csv(content: bytes) -> pd.DataFrame:
-    broken = []
+def _parquet(path: Path, columns: Columns) -> pd.DataFrame:
+    with parquet.ParquetFile(path) as file:
+        _require_within(path, file.metadata.num_rows, MAX_ROWS, "rows")
+        rows = file.read().to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    return _known(path, rows.set_axis(pd.RangeIndex(1, len(rows) + 1, name="row")), columns)
 
-    def skip(row: csv.InvalidRow) -> str:
+
+def _workbook(path: Path, columns: Columns) -> pd.DataFrame:
+    """Join all the sheets that have the header."""
+    with zipfile.ZipFile(path) as archive:
+        _require_within(path, sum(one.file_size for one in archive.infolist()), MAX_BYTES, "bytes")
+    tables = []
+    with CalamineWorkbook.from_path(path) as book:
+        for title in book.sheet_names:
+            if rows := book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            ):
+                at = min(range(len(rows[:_TOP])), key=lambda n: len(columns.lacking(rows[n])))
+                names = pd.Index([f"{n + 1} of {title!r}" for n in range(len(rows))], name="row")
+                # Every number is a float there, a site's number too.
+                cells = pd.DataFrame(rows, names, dtype=object).map(
+                    lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+                )
+                tables.append(_under_header(cells.iloc[at:]))
+    if not tables:
+        raise ValueError("no sheet has a cell")
+    nearest = min(tables, key=lambda table: len(columns.lacking(table.columns)))
+    chosen = [table for table in tables if not columns.lacking(table.columns)]
+    return pd.concat([_known(path, table, columns) for table in chosen or [nearest]])
+
+
+def _text(path: Path, columns: Columns) -> pd.DataFrame:
+    _require_within(path, path.stat().st_size, MAX_BYTES, "bytes")
+    with pa.input_stream(path) as stream:  # unpacks by the name's ending
+        pieces = []
+        while piece := stream.read(2**26):
+            pieces.append(piece)
+            _require_within(path, sum(map(len, pieces)), MAX_BYTES, "bytes")
+    if (text := decode(b"".join(pieces))) is None:
+        raise InputError(path, "it is not text", _SAVE_AGAIN)
+    del pieces
+    if not text.strip():
+        raise ValueError("it has no line")
+
+    top = re.split(r"\r\n|\n|\r", text[: 2**17], maxsplit=_TOP)[:_TOP]
+    at, separator = min(
+        ((number, mark) for number in range(len(top)) for mark in _SEPARATORS),
+        key=lambda one: len(columns.lacking(_split(top[one[0]], one[1]))),
+    )
+    _known(path, pd.DataFrame(columns=_split(top[at], separator)), columns)  # before the long read
+    _require_within(path, text.count("\n"), MAX_ROWS, "rows")
+    return _known(path, _parse(text, at, separator), columns)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _parse(text: str, skipped: int, separator: str) -> pd.DataFrame:
+    broken, spoiled = [], {}
+
+    def skip(row: arrow_csv.InvalidRow) -> str:
         broken.append(row.number)
+        if row.text.strip(f"{separator} \t"):
+            spoiled[row.number] = row.text
         return "skip"
 
     # Read as a row, the header makes every column text; one thread keeps the lines numbered.
-    cells = csv.read_csv(
-        pa.BufferReader(content),
-        csv.ReadOptions(encoding="utf-8-sig", autogenerate_column_names=True, use_threads=False),
-        csv.ParseOptions(ignore_empty_lines=False, invalid_row_handler=skip),
-        csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=2**30),
+    reading = arrow_csv.ReadOptions(
+        autogenerate_column_names=True, use_threads=False, skip_rows=skipped
+    )
+    parsing = arrow_csv.ParseOptions(
+        delimiter=separator,
+        ignore_empty_lines=False,
+        newlines_in_values=True,
+        invalid_row_handler=skip,
+    )
+    converting = arrow_csv.ConvertOptions(auto_dict_encode=True, auto_dict_max_cardinality=2**30)
+    cells = arrow_csv.read_csv(
+        pa.BufferReader(text.encode()), reading, parsing, converting
     ).to_pandas()
-    lines = pd.RangeIndex(1, len(cells) + len(broken) + 1, name="line")
-    if len(lines) < content.count(b"\n"):
+    if '"' in text and _has_swallowed_rows(cells, list(spoiled.values()), separator):
         raise ValueError("a quotation mark is not closed on its own line")
-    cells = cells.set_axis(lines.difference(broken)).reindex(lines)
-    rows = cells.iloc[1:].set_axis(cells.iloc[0].to_list(), axis="columns")
-    if len(rows) > 1 and not content.endswith((b"\n", b"\r")):
+    lines = pd.RangeIndex(skipped + 1, skipped + len(cells) + len(broken) + 1, name="line")
+    cells = cells.set_axis(lines.difference(broken))
+    rows = _under_header(
+        cells.reindex(cells.index.union(list(spoiled)).rename("line")) if spoiled else cells
+    )
+    if len(rows) > 1 and not text.endswith(("\n", "\r")):
         lengths = rows.iloc[:, -1].str.len()
         if lengths.iloc[-1] < lengths.iloc[:-1].min():
             rows.iloc[-1:] = np.nan
+    return rows
+
+
+def _has_swallowed_rows(cells: pd.DataFrame, spoiled: list[str], separator: str) -> bool:
+    """Say whether a quoted cell holds whole rows, and not just a note of several lines."""
+    row = f"[\r\n](?:[^\r\n]*?{re.escape(separator)}){{{cells.shape[1] - 1}}}"
+    texts = spoiled, *(column.unique() for _, column in cells.items())
+    return any(pd.Series(one).astype(str).str.contains(row).any() for one in texts)
+
+
+def _under_header(cells: pd.DataFrame) -> pd.DataFrame:
+    """Name the columns by the first row, and leave out the empty rows."""
+    rows = cells.iloc[1:].set_axis(cells.iloc[0].to_list(), axis="columns")
     return rows[~(rows == "").all(axis="columns")]
+
+
+def _known(path: Path, table: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    advice = f"Head its columns {', '.join(columns.required)}, each once"
+    if missing := columns.lacking(table.columns):
+        found = str([str(name) for name in table.columns])[:300]
+        raise InputError(path, f"it lacks the columns {', '.join(missing)}; found {found}", advice)
+    names, known = list(map(_name, table.columns)), [*columns.required, *columns.optional]
+    if repeated := [name for name in known if names.count(name) > 1]:
+        raise InputError(path, f"it has more than one column {repeated[0]}", advice)
+    table = table.set_axis(names, axis="columns")
+    return table[[name for name in names if name in known]].reindex(columns=known)
+
+
+def _name(cell: object) -> str:
+    name = str(cell).strip().strip('"').lower()
+    return _SYNONYMS.get(name, name)
+
+
+def _require_within(path: Path, size: int, limit: int, unit: str) -> None:
+    if size > limit:
+        cause = f"it holds more than the {limit:,} {unit} that one table may"
+        raise InputError(path, cause, "Split it, by year or by site")

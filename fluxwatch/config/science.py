@@ -191,11 +191,15 @@ class StationSettings(Section):
     """The user's own station tables."""
 
     files: Files = ()
-    """CSV or Parquet tables."""
+    """Tables as text, spreadsheets or Parquet."""
     wait_days: Days = 2
     """For how long a day waits for a table that reaches its end."""
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
     """The zone of times that state none, such as "UTC" or "Asia/Almaty"."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """How to read 01/03/2024, where a table's other dates do not show it."""
+    decimal_mark: Literal[".", ","] | None = None
+    """How to read 1,950, where a table's other numbers do not show it."""
     default_height_m: NonNegativeFloat = 10.0
     """The inlet height of rows that give none."""
     solar_hours: tuple[Hour, Hour] = (12.0, 17.0)

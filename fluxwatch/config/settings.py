@@ -20,6 +20,7 @@ from fluxwatch.config.science import (
     WeatherSettings,
 )
 from fluxwatch.config.section import Section, beside_settings
+from fluxwatch.config.text import decode
 from fluxwatch.errors import SettingsError
 
 _OPERATING = {"output", "checkpoints", "service", "delivery"}
@@ -75,12 +76,14 @@ class Settings(Section):
 def load_settings(path: Path) -> Settings:
     """Read and validate a settings file."""
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        if (text := decode(path.read_bytes())) is None:
+            raise SettingsError(f"{path} is not text. Save it again in UTF-8.")
+        table = tomllib.loads(text)
         return Settings.model_validate(table, context={"folder": path.resolve().parent})
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}. Name the settings file with -c.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise SettingsError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not TOML: {error}. Correct it.") from error
     except ValidationError as error:
         lines = [
             f"  {'.'.join(map(str, problem['loc'])) or 'top level'}: "

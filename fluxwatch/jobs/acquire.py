@@ -43,7 +43,9 @@ class Catalogue:
         context = (
             __version__,
             settings.domain.model_dump(exclude={"regions"}),
-            settings.observations.stations.time_zone,
+            settings.observations.stations.model_dump(
+                include={"time_zone", "date_order", "decimal_mark"}
+            ),
         )
         self._context = hashlib.sha256(repr(context).encode()).hexdigest()[:8]
         self._known: dict[tuple[str, str], Examined] = {}

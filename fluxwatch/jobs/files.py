@@ -11,7 +11,7 @@ from pathlib import Path
 from fluxwatch.errors import SettingsError
 
 _NOT_DATA = re.compile(
-    r"(?i)readme|licen[cs]e|\.(md|pdf|html|idx|part|partial|filepart|tmp|crdownload)$"
+    r"(?i)^~\$|readme|licen[cs]e|\.(md|pdf|html|idx|part|partial|filepart|tmp|crdownload)$"
 )
 _MOMENT = 2.0  # s
 

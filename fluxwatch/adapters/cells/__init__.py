@@ -1,0 +1,19 @@
+"""Reading a table's columns as text, numbers, times and durations, however they are spelled.
+
+Columns repeat themselves, so each distinct cell is parsed once.
+"""
+
+from fluxwatch.adapters.cells.numbers import DecimalMark, decimal_mark_of, durations, numbers
+from fluxwatch.adapters.cells.text import AmbiguousCellError, labels
+from fluxwatch.adapters.cells.times import from_zone, times
+
+__all__ = [
+    "AmbiguousCellError",
+    "DecimalMark",
+    "decimal_mark_of",
+    "durations",
+    "from_zone",
+    "labels",
+    "numbers",
+    "times",
+]

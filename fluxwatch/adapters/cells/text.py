@@ -1,0 +1,30 @@
+"""Cells as text."""
+
+import pandas as pd
+
+from fluxwatch.core.arrays import Bools, Ints
+
+
+class AmbiguousCellError(ValueError):
+    """A cell has two readings, and nothing else in the table tells which is meant."""
+
+    def __init__(self, column: pd.Series, which: Bools, doubt: str, setting: str) -> None:
+        first = int(which.argmax())
+        place = f"{column.index.name} {column.index[first]}"
+        super().__init__(f"{place} has the {column.name} {column.iloc[first]!r}, {doubt}")
+        #: The key that settles it, and its choices.
+        self.setting = setting
+
+
+def labels(column: pd.Series) -> pd.Categorical:
+    """Return the cells as text without outer spaces; an empty cell is ``""``."""
+    text, codes = distinct(column)
+    return pd.Categorical(text).take(codes)
+
+
+def distinct(column: pd.Series) -> tuple[pd.Series, Ints]:
+    """Return the distinct cells as stripped text, and each row's place among them."""
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    text = pd.Series(cells).astype("string[pyarrow]").fillna("").str.strip()
+    # Quotation marks that follow a space are left to us by the CSV reader.
+    return text.str.replace(r'^"(.*)"$', r"\1", regex=True), codes
