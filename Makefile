@@ -38,5 +38,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.development: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) ".[s3,sftp,test,lint,peers]"
+	$(INSTALL) ".[geotiff,s3,sftp,test,lint,peers]"
 	touch $@ .venv/.base

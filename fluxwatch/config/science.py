@@ -100,11 +100,22 @@ class SectorSettings(Section):
     """The lowest and highest release height above the ground."""
 
 
+class RasterSettings(Section):
+    """A GeoTIFF that is added to the inventory, as the sector of its table's name."""
+
+    file: Location
+    unit: str
+    """A mass per time, per pixel or per area, such as "t km-2 yr-1"."""
+
+
 class MethaneSettings(Section):
     """What is known of methane before any observation."""
 
     inventory: Files
     """Gridded CF netCDF inventories."""
+    points: Files = ()
+    """Tables of point sources, which are added to them."""
+    rasters: dict[str, RasterSettings] = Field(default_factory=dict)
     sectors: dict[str, SectorSettings] = Field(default_factory=dict)
     boundary: Files = ()
     """GEOS-Chem restart or boundary files, for the air that flows in."""

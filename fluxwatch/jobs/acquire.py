@@ -20,15 +20,19 @@ from fluxwatch.state.ledger.files import Examined
 
 log = structlog.get_logger()
 
-_REQUIRED_BY = {"inventory": "species.ch4.inventory", "boundary": "species.ch4.boundary"}
+_REQUIRED_BY = {
+    "inventory": "species.ch4.inventory, .points and .rasters",
+    "boundary": "species.ch4.boundary",
+}
 
 
 def sources(settings: Settings) -> dict[Role, Sequence[Path]]:
     """Return where the files of each role are looked for."""
+    gas = settings.species.ch4
     return {
         "weather": settings.weather.files,
-        "inventory": settings.species.ch4.inventory,
-        "boundary": settings.species.ch4.boundary,
+        "inventory": [*gas.inventory, *gas.points, *(one.file for one in gas.rasters.values())],
+        "boundary": gas.boundary,
         "satellite": settings.observations.tropomi_ch4.files,
         "stations": settings.observations.stations.files,
     }

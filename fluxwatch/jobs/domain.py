@@ -14,6 +14,7 @@ from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.files import matching
+from fluxwatch.jobs.prepare_additions import Additions, prepare_additions
 from fluxwatch.jobs.prepare_sources import WHOLE, prepare_sources
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
@@ -76,24 +77,29 @@ class Domain:
     def inventory(self) -> Inventory:
         """The inventory's files."""
         gas = self.settings.species.ch4
-        inventory = Inventory(matching(gas.inventory, required_by="species.ch4.inventory"), CH4)
-        if unknown := sorted(set(gas.sectors) - set(inventory.sectors)):
-            raise SettingsError(
-                f"species.ch4.sectors names {', '.join(unknown)}, which the inventory lacks. "
-                f"Its sectors are {', '.join(inventory.sectors)}."
-            )
-        if UNLISTED in (*inventory.sectors, *(sector.group for sector in gas.sectors.values())):
-            raise SettingsError(f"The name {UNLISTED!r} is taken. Rename that sector or group.")
-        return inventory
+        return Inventory(matching(gas.inventory, required_by="species.ch4.inventory"), CH4)
+
+    @cached_property
+    def additions(self) -> Additions:
+        """The point sources and rasters that are added to it."""
+        return prepare_additions(self.settings, self.grid)
 
     @cached_property
     def group_of_sector(self) -> dict[str, str]:
-        """The group of each of the inventory's sectors."""
+        """The group of each sector, in the order of their names."""
         gas = self.settings.species.ch4
-        return {
-            name: gas.sector(name).group or default_group(name) for name in self.inventory.sectors
-        }
+        sectors = sorted({*self.inventory.sectors, *self.additions.fluxes})
+        if unknown := sorted(set(gas.sectors) - set(sectors)):
+            raise SettingsError(
+                f"species.ch4.sectors names {', '.join(unknown)}, which the inventory lacks. "
+                f"Its sectors are {', '.join(sectors)}."
+            )
+        if UNLISTED in (*sectors, *(sector.group for sector in gas.sectors.values())):
+            raise SettingsError(f"The name {UNLISTED!r} is taken. Rename that sector or group.")
+        return {name: gas.sector(name).group or default_group(name) for name in sectors}
 
     def _sources(self, selection: Selection) -> tuple[Sources, list[Note]]:
         floor = self.settings.species.ch4.floor
-        return prepare_sources(self.inventory, selection, self.grid, self.group_of_sector, floor)
+        return prepare_sources(
+            self.inventory, selection, self.additions, self.grid, self.group_of_sector, floor
+        )

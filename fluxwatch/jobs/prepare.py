@@ -95,7 +95,8 @@ def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
 
     selection = domain.inventory.select(day)
     sources, notes = domain.sources(selection)
-    record.inputs += [one.use() for one in files["inventory"] if one.path in selection.paths]
+    paths = *selection.paths, *domain.additions.paths
+    record.inputs += [one.use() for one in files["inventory"] if one.path in paths]
     record.notes += notes + domain.regions[1]
 
     digests: dict[Role, str] = {role: parts.digest(role) for role in files if role != "inventory"}

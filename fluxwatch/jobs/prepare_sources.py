@@ -9,16 +9,22 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.regrid import regrid
 from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.errors import InputError
+from fluxwatch.jobs.prepare_additions import Additions
 from fluxwatch.products.record import Note
 
 WHOLE = 0.995  # a share of an area that is this large counts as all of it
 
 
 def prepare_sources(
-    inventory: Inventory, selection: Selection, grid: Grid, groups: dict[str, str], floor: float
+    inventory: Inventory,
+    selection: Selection,
+    additions: Additions,
+    grid: Grid,
+    groups: dict[str, str],
+    floor: float,
 ) -> tuple[Sources, list[Note]]:
     """Regrid each sector, given its group, and add the unlisted sources; return the caveats too."""
-    sectors = inventory.sectors
+    sectors = tuple(groups)
     scaled, fixed, reached = np.zeros((3, len(sectors) + 1, *grid.shape))
     for name, flux, missing in inventory.read(selection):
         # Split before regridding, or a sink would hide the source in the next cell.
@@ -26,6 +32,11 @@ def prepare_sources(
         for maps, part in zip((scaled, fixed, reached), parts, strict=True):
             maps[sectors.index(name)] = regrid(Field(flux.grid, part), grid)
     reached[reached > WHOLE] = 1.0
+    gridded = [sectors.index(name) for name in inventory.sectors]
+    shares = np.einsum("syx,yx->s", reached[gridded], grid.area) / grid.area.sum()
+    for name, added in additions.fluxes.items():
+        scaled[sectors.index(name)] += added
+        reached[sectors.index(name)][added > 0] = 1.0
 
     mean_flux = np.average(scaled.sum(axis=0), weights=grid.area)
     if mean_flux == 0:
@@ -34,7 +45,10 @@ def prepare_sources(
     scaled[-1] = floor * mean_flux
 
     notes = [Note(code="inventory", text=text) for text in selection.notes]
-    notes += _gaps(sectors, np.einsum("syx,yx->s", reached[:-1], grid.area) / grid.area.sum())
+    notes += _gaps(inventory.sectors, shares) + additions.notes
+    if twice := ", ".join(sorted(additions.fluxes.keys() & set(inventory.sectors))):
+        text = f"Sources were added on top of the inventory's {twice}, which may already hold them."
+        notes.append(Note(code="inventory", text=text))
     single = (values.astype(np.float32) for values in (scaled, fixed, reached.max(axis=0)))
     return Sources(
         (*sectors, UNLISTED), (*map(groups.__getitem__, sectors), UNLISTED), *single

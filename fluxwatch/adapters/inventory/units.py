@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from fluxwatch.core.units import AVOGADRO, DAY, Species, UnitError
+from fluxwatch.core.units import AVOGADRO, DAY, YEAR, Species, UnitError
 
 _KILOGRAMS = {
     "ng": 1e-12, "ug": 1e-9, "mg": 1e-6, "g": 1e-3, "gram": 1e-3, "kg": 1.0, "kilogram": 1.0,
@@ -67,6 +67,14 @@ def parse_unit(text: str, species: Species) -> EmissionUnit:
     if len(areas) > 1 or len(spans) > 1 or (any(areas) and not spans):
         raise unknown
     return EmissionUnit(factor, any(areas), spans[0] if spans else "period")
+
+
+def parse_rate(text: str, species: Species) -> tuple[float, bool]:
+    """Return what makes a steady source's unit kg s-1, and whether that is per m2."""
+    unit = parse_unit(text, species)
+    if unit.span == "period":
+        raise UnitError(f"{text!r} is over no stated time")
+    return unit.factor / {"second": 1.0, "month": YEAR / 12, "year": YEAR}[unit.span], unit.per_area
 
 
 def _plain(text: str, species: Species) -> str:

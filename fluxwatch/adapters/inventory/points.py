@@ -1,0 +1,94 @@
+"""A list of point sources, such as mines or landfills, in any kind of table."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fluxwatch.adapters import cells
+from fluxwatch.adapters.inventory.names import sector_named
+from fluxwatch.adapters.inventory.units import parse_rate
+from fluxwatch.adapters.summary import Summary
+from fluxwatch.adapters.tables import Columns, is_named_as_table, read_table
+from fluxwatch.core.arrays import Bools, Floats, Labels
+from fluxwatch.core.units import CH4, TG_PER_YEAR, Species, UnitError
+from fluxwatch.errors import InputError
+
+_COLUMNS = Columns(required=("lon", "lat", "emission", "unit"), optional=("sector", "species"))
+_SECTOR = "point_sources"
+
+
+@dataclass(frozen=True)
+class Points:
+    """Steady sources of one gas."""
+
+    lon: Floats  # degrees
+    lat: Floats
+    sector: Labels
+    rate: Floats  # kg s-1
+    of_other_gases: int  # rows that were passed over
+
+
+def read_points(path: Path, species: Species) -> Points:
+    """Read every row. A faulty one refuses the file, since a lost source is a wrong inventory."""
+    return _read(path, read_table(path, _COLUMNS), species)
+
+
+def summarise(path: Path) -> Summary | None:
+    """Describe a list of point sources, or return None if the file is none."""
+    if not is_named_as_table(path):
+        return None
+    try:
+        table = read_table(path, _COLUMNS)
+    except InputError:
+        return None  # it may be a station table, whose reader will say what is wrong
+    points = _read(path, table, CH4)
+    totals = pd.Series(points.rate / TG_PER_YEAR).groupby(points.sector).sum()
+    return Summary(
+        format="point sources",
+        kept=points.rate.size,
+        rejected={"other_species": points.of_other_gases} if points.of_other_gases else {},
+        mean=float(points.rate.mean()) if points.rate.size else None,
+        unit="kg s-1",
+        details={"total_tg_per_year": float(totals.sum()), "sectors": totals.to_dict()},
+    )
+
+
+def _read(path: Path, table: pd.DataFrame, species: Species) -> Points:
+    gas = cells.labels(table["species"])
+    is_ours = np.asarray(gas.categories.str.normalize("NFKC").str.lower().isin(["", species.name]))
+    others, table = int((~is_ours[gas.codes]).sum()), table[is_ours[gas.codes]]
+
+    def require(is_sound: Bools, column: str, advice: str) -> None:
+        if not is_sound.all():
+            row = table.iloc[int(is_sound.argmin())]
+            what = (
+                "the wrong number of cells" if row.isna().all() else f"the {column} {row[column]!r}"
+            )
+            raise InputError(path, f"{table.index.name} {row.name} has {what}", advice)
+
+    mark = cells.decimal_mark_of([table["lon"], table["lat"]])
+    lon, lat = (cells.numbers(table[name], mark, is_small=True) for name in ("lon", "lat"))
+    require((lon >= -180) & (lon <= 360), "lon", "Give decimal degrees, or remove the row")
+    require(
+        np.abs(lat) <= 90, "lat", "Give decimal degrees, and check that lon and lat are not swapped"
+    )
+    try:
+        amount = cells.numbers(table["emission"], mark)
+    except cells.AmbiguousCellError as error:
+        raise InputError(path, str(error), "Write it with no comma") from error
+    require(np.isfinite(amount) & (amount >= 0), "emission", "Give zero or more, or remove the row")
+    units, sectors = cells.labels(table["unit"]), cells.labels(table["sector"])
+    scale = np.array([_kg_per_second(unit, species) for unit in units.categories])[units.codes]
+    require(np.isfinite(scale), "unit", "Give a mass per time, such as t/h or kt/yr")
+    names = np.array([sector_named(name, species) or _SECTOR for name in sectors.categories], str)
+    return Points(lon, lat, names[sectors.codes], amount * scale, others)
+
+
+def _kg_per_second(unit: str, species: Species) -> float:
+    try:
+        factor, per_area = parse_rate(unit, species)
+    except UnitError:
+        return np.nan
+    return np.nan if per_area else factor

@@ -1,0 +1,55 @@
+"""What the user adds to the gridded inventory: point sources and rasters."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fluxwatch.adapters.inventory.geotiff import read_geotiff
+from fluxwatch.adapters.inventory.points import read_points
+from fluxwatch.config import Settings
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.grid import Grid
+from fluxwatch.core.regrid import regrid
+from fluxwatch.core.units import CH4
+from fluxwatch.errors import InputError
+from fluxwatch.jobs.files import matching
+from fluxwatch.products.record import Note
+
+
+@dataclass(frozen=True)
+class Additions:
+    """Steady sources on the model's grid."""
+
+    fluxes: dict[str, Floats]  # by sector, [y, x], kg m-2 s-1
+    paths: list[Path]
+    notes: list[Note]
+
+
+def prepare_additions(settings: Settings, grid: Grid) -> Additions:
+    """Put each point in its cell, and regrid each raster."""
+    gas, notes = settings.species.ch4, []
+    fluxes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(grid.shape))
+    lists = matching(gas.points, required_by="species.ch4.points")
+    for path in lists:
+        points = read_points(path, CH4)
+        inside, (x, y) = grid.contains(points.lon, points.lat), grid.project(points.lon, points.lat)
+        for sector in np.unique(points.sector):
+            which = inside & (points.sector == sector)
+            edges, rates = (grid.y_edges, grid.x_edges), points.rate[which]
+            fluxes[str(sector)] += (
+                np.histogram2d(y[which], x[which], edges, weights=rates)[0] / grid.area
+            )
+        if outside := np.count_nonzero(~inside):
+            text = f"{outside} of the {inside.size} sources in {path.name} lie outside the domain."
+            notes.append(Note(code="inventory", text=text))
+    for sector, raster in gas.rasters.items():
+        field = read_geotiff(raster.file, raster.unit, CH4)
+        if field.values.min() < 0:
+            raise InputError(raster.file, "it has negative values", "Set its nodata value")
+        fluxes[sector] += (flux := regrid(field, grid))
+        if not flux.any():
+            text = f"{raster.file.name} has no source inside the domain."
+            notes.append(Note(code="inventory", text=text))
+    return Additions(dict(fluxes), [*lists, *(one.file for one in gas.rasters.values())], notes)
