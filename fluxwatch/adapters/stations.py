@@ -20,9 +20,11 @@ from fluxwatch.errors import InputError, SettingsError
 DATASET = "stations"
 _COLUMNS = Columns(
     required=("site", "lon", "lat", "time", "species", "value", "unit"),
-    optional=("height", "uncertainty", "duration", "group"),
+    optional=("height", "uncertainty", "duration", "group", "date"),
+    even=("time", "unit"),
 )
 _SECTION = "observations.stations"
+_CLOCK_ONLY = r"\s*\d\d?:\d\d"
 _MAX_HEIGHT = 40_000.0  # m; balloons reach no higher
 _MAX_DURATION = 366 * DAY
 # Marks of a missing number that, read as ppb, would pass for a plume.
@@ -53,7 +55,7 @@ def summarise(path: Path) -> Summary | None:
             "station table", 0, {"ambiguous": len(table)}, None, CH4.unit, {"problems": [problem]}
         )
     details: dict[str, object] = {"sites": len(np.unique(reading.kept.site))}
-    if cells.times(table["time"], None)[1].any():
+    if cells.times(_time_cells(table), None)[1].any():
         details["time_zone"] = (
             f"times with no offset were read as UTC; a run needs {_SECTION}.time_zone"
         )
@@ -62,16 +64,16 @@ def summarise(path: Path) -> Summary | None:
 
 def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: Species) -> Reading:
     reading = Reading(Observations.none())
-    mark = settings.decimal_mark or cells.decimal_mark_of([table["lon"], table["lat"]])
-    gas, value = cells.labels(table["species"]), _measured(table["value"], mark)
-    is_species = np.asarray(gas.categories.str.normalize("NFKC").str.lower() == species.name)
-    start, is_local = cells.times(table["time"], settings.date_order)
+    amounts = ["value", "height", "uncertainty"]
+    style = cells.NumberStyle.of(table, amounts, settings.decimal_mark)
+    value = _measured(table["value"], style)
+    start, is_local = cells.times(_time_cells(table), settings.date_order)
     if is_local.any():
         start = start.copy()
         start[is_local] = cells.from_zone(start[is_local], ZoneInfo(settings.time_zone or "UTC"))
     faults = {
         "broken_row": np.asarray(table.isna().all(axis="columns")),
-        "other_species": ~is_species[gas.codes],
+        "other_species": ~cells.names_gas(table["species"], species),
         "no_value": ~(value > 0),
         "bad_value": np.isinf(value),
         "no_unit": np.asarray(cells.labels(table["unit"]) == ""),
@@ -88,19 +90,23 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
         first = f"{table.index.name} {table.index[0]} has {table['time'].iloc[0]!r}"
         raise InputError(path, f"no time can be read: {first}", "Write them as 2024-06-01 09:00")
 
-    scale, height = _scales(path, table["unit"]), _measured(table["height"], mark)
+    if start.size and _has_only_days(table):
+        advice = "Add the time of day, or a duration if they are daily means"
+        raise InputError(path, "its times are only dates", advice)
+
+    scale, height = _scales(path, table["unit"]), _measured(table["height"], style)
     rows = pd.DataFrame(
         {
             "group": cells.labels(table["group"]),
             "site": cells.labels(table["site"]),
-            "lon": cells.numbers(table["lon"], mark, is_small=True),
-            "lat": cells.numbers(table["lat"], mark, is_small=True),
+            "lon": cells.numbers(table["lon"], style, is_small=True),
+            "lat": cells.numbers(table["lat"], style, is_small=True),
             "height": np.where(np.isnan(height), settings.default_height_m, height),
             "start": start,
-            "duration": np.nan_to_num(cells.durations(table["duration"], mark), posinf=np.inf),
+            "duration": np.nan_to_num(cells.durations(table["duration"], style), posinf=np.inf),
             "value": value[keep] * scale,
             # Archives mark an unknown uncertainty with a negative number.
-            "error": np.fmax(_measured(table["uncertainty"], mark), 0) * scale,
+            "error": np.fmax(_measured(table["uncertainty"], style), 0) * scale,
         },
         copy=False,
     )
@@ -108,6 +114,20 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
     _require_plausible(path, table, faults["implausible_value"], species)
     reading.kept = _observations(rows[_sift(start, faults, reading)])
     return reading
+
+
+def _has_only_days(table: pd.DataFrame) -> bool:
+    if pd.api.types.is_datetime64_any_dtype(table["time"]) or table["duration"].notna().any():
+        return False
+    return bool(cells.labels(table["time"]).categories.str.fullmatch(r"\d+(?:[-/.]\d+){2}").all())
+
+
+def _time_cells(table: pd.DataFrame) -> pd.Series:
+    """Return the times, joined to the dates where those have a column of their own."""
+    if table["date"].isna().all() or not table["time"].astype(str).str.match(_CLOCK_ONLY).any():
+        return table["time"]
+    days = table["date"].astype("string").str.strip().str.removesuffix(" 00:00:00")
+    return (days + " " + table["time"].astype("string").str.strip()).rename("time")
 
 
 def _sift(times: Times, faults: dict[str, Bools], into: Reading) -> Bools:
@@ -121,9 +141,9 @@ def _sift(times: Times, faults: dict[str, Bools], into: Reading) -> Bools:
     return keep
 
 
-def _measured(column: pd.Series, mark: cells.DecimalMark | None) -> Floats:
+def _measured(column: pd.Series, style: cells.NumberStyle) -> Floats:
     """Read numbers that cannot be far below zero, with NaN for the usual fill values."""
-    numbers = cells.numbers(column, mark)
+    numbers = cells.numbers(column, style)
     is_fill = (numbers <= -99) | (numbers >= 1e20) | np.isin(numbers, _NINES)
     # Single precision does not hold the decimals exactly.
     is_fill |= np.isin(numbers, np.array(_NINES, dtype=np.float32))

@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+from fluxwatch.adapters.cells import labels
 from fluxwatch.config.text import decode
 from fluxwatch.errors import InputError
 
@@ -31,6 +32,8 @@ class Columns:
 
     required: Sequence[str]
     optional: Sequence[str] = ()
+    #: Columns whose cells are all as long, so that a shorter last one shows a file that was cut.
+    even: Sequence[str] = ()
 
     def lacking(self, header: Sequence[object]) -> list[str]:
         """Return the required names that are not among some cells."""
@@ -46,9 +49,8 @@ def is_named_as_table(path: Path) -> bool:
 def read_table(path: Path, columns: Columns) -> pd.DataFrame:
     """Read exactly the known columns, indexed by line or row from 1; absent ones are empty.
 
-    The cells of a text file stay text, and a line with too few or too many becomes a row of nulls.
-    So does a last line that seems cut: it has no line ending, and its last cell is shorter than
-    any above it.
+    The cells of a text file stay text. A line that lacks a required cell, has a further one that is
+    not empty, or was cut short at the file's end becomes a row of nulls.
     """
     suffix = path.suffix.lower()
     read = _parquet if suffix in _PARQUET else _workbook if suffix in _WORKBOOK else _text
@@ -70,26 +72,24 @@ def _parquet(path: Path, columns: Columns) -> pd.DataFrame:
 
 
 def _workbook(path: Path, columns: Columns) -> pd.DataFrame:
-    """Join all the sheets that have the header."""
+    """Join the visible sheets that have the header. One that lacks just one name is refused."""
     with zipfile.ZipFile(path) as archive:
         _require_within(path, sum(one.file_size for one in archive.infolist()), MAX_BYTES, "bytes")
     tables = []
     with CalamineWorkbook.from_path(path) as book:
-        for title in book.sheet_names:
+        shown = (one for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible)
+        for title in (one.name for one in shown):
             if rows := book.get_sheet_by_name(title, load_merged_cells=False).to_python(
                 skip_empty_area=False
             ):
                 at = min(range(len(rows[:_TOP])), key=lambda n: len(columns.lacking(rows[n])))
                 names = pd.Index([f"{n + 1} of {title!r}" for n in range(len(rows))], name="row")
-                # Every number is a float there, a site's number too.
-                cells = pd.DataFrame(rows, names, dtype=object).map(
-                    lambda cell: f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-                )
+                cells = pd.DataFrame(rows, names, dtype=object).map(_as_text)
                 tables.append(_under_header(cells.iloc[at:]))
     if not tables:
         raise ValueError("no sheet has a cell")
     nearest = min(tables, key=lambda table: len(columns.lacking(table.columns)))
-    chosen = [table for table in tables if not columns.lacking(table.columns)]
+    chosen = [table for table in tables if len(columns.lacking(table.columns)) <= 1]
     return pd.concat([_known(path, table, columns) for table in chosen or [nearest]])
 
 
@@ -113,14 +113,16 @@ def _text(path: Path, columns: Columns) -> pd.DataFrame:
     )
     _known(path, pd.DataFrame(columns=_split(top[at], separator)), columns)  # before the long read
     _require_within(path, text.count("\n"), MAX_ROWS, "rows")
-    return _known(path, _parse(text, at, separator), columns)
+    table = _known(path, _parse(text, at, separator, columns), columns)
+    table.attrs["separator"] = separator
+    return table
 
 
 def _split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _parse(text: str, skipped: int, separator: str) -> pd.DataFrame:
+def _parse(text: str, skipped: int, separator: str, columns: Columns) -> pd.DataFrame:
     broken, spoiled = [], {}
 
     def skip(row: arrow_csv.InvalidRow) -> str:
@@ -147,14 +149,34 @@ def _parse(text: str, skipped: int, separator: str) -> pd.DataFrame:
         raise ValueError("a quotation mark is not closed on its own line")
     lines = pd.RangeIndex(skipped + 1, skipped + len(cells) + len(broken) + 1, name="line")
     cells = cells.set_axis(lines.difference(broken))
-    rows = _under_header(
-        cells.reindex(cells.index.union(list(spoiled)).rename("line")) if spoiled else cells
-    )
-    if len(rows) > 1 and not text.endswith(("\n", "\r")):
-        lengths = rows.iloc[:, -1].str.len()
+    is_open_ended, header = not text.endswith(("\n", "\r")), list(map(_name, cells.iloc[0]))
+    if spoiled:
+        least = max(map(header.index, columns.required)) + 1
+        mended = {
+            line: _fitted(_split(row, separator), least, len(header))
+            for line, row in spoiled.items()
+        }
+        if (
+            is_open_ended
+            and lines[-1] in mended
+            and len(_split(spoiled[lines[-1]], separator)) < len(header)
+        ):
+            mended[lines[-1]] = [None] * len(header)
+        extra = pd.DataFrame(mended.values(), list(mended), cells.columns, dtype="string")
+        cells = pd.concat([cells.astype("string"), extra]).sort_index().rename_axis("line")
+    rows = _under_header(cells)
+    if len(rows) > 1 and is_open_ended and header[-1] in columns.even:
+        lengths = rows.iloc[:, -1].str.len().fillna(np.iinfo(np.int32).max)
         if lengths.iloc[-1] < lengths.iloc[:-1].min():
             rows.iloc[-1:] = np.nan
     return rows
+
+
+def _fitted(cells: list[str], least: int, width: int) -> Sequence[str | None]:
+    """Fit a ragged line to the header, if all that it lacks or adds is empty cells at its end."""
+    if len(cells) < least or "".join(cells[width:]).strip():
+        return [None] * width
+    return (cells + [""] * width)[:width]
 
 
 def _has_swallowed_rows(cells: pd.DataFrame, spoiled: list[str], separator: str) -> bool:
@@ -167,7 +189,16 @@ def _has_swallowed_rows(cells: pd.DataFrame, spoiled: list[str], separator: str)
 def _under_header(cells: pd.DataFrame) -> pd.DataFrame:
     """Name the columns by the first row, and leave out the empty rows."""
     rows = cells.iloc[1:].set_axis(cells.iloc[0].to_list(), axis="columns")
-    return rows[~(rows == "").all(axis="columns")]
+    is_empty = np.ones(len(rows), dtype=bool)
+    for _, column in rows.items():
+        if is_empty.any():
+            is_empty &= (labels(column) == "") & column.notna().to_numpy()
+    return rows[~is_empty]
+
+
+def _as_text(cell: object) -> str:
+    """Spell a workbook's cell. Its numbers are all floats, and 1.234 must not seem grouped."""
+    return re.sub(r"\.\d{3}$", r"\g<0>0", f"{cell:.15g}") if isinstance(cell, float) else str(cell)
 
 
 def _known(path: Path, table: pd.DataFrame, columns: Columns) -> pd.DataFrame:

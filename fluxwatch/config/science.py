@@ -115,6 +115,8 @@ class MethaneSettings(Section):
     """Gridded CF netCDF inventories."""
     points: Files = ()
     """Tables of point sources, which are added to them."""
+    decimal_mark: Literal[".", ","] | None = None
+    """How to read 1,250 in them, where their other numbers do not show it."""
     rasters: dict[str, RasterSettings] = Field(default_factory=dict)
     sectors: dict[str, SectorSettings] = Field(default_factory=dict)
     boundary: Files = ()

@@ -33,7 +33,7 @@ def prepare_additions(settings: Settings, grid: Grid) -> Additions:
     fluxes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(grid.shape))
     lists = matching(gas.points, required_by="species.ch4.points")
     for path in lists:
-        points = read_points(path, CH4)
+        points = read_points(path, CH4, gas.decimal_mark)
         inside, (x, y) = grid.contains(points.lon, points.lat), grid.project(points.lon, points.lat)
         for sector in np.unique(points.sector):
             which = inside & (points.sector == sector)
@@ -41,6 +41,9 @@ def prepare_additions(settings: Settings, grid: Grid) -> Additions:
             fluxes[str(sector)] += (
                 np.histogram2d(y[which], x[which], edges, weights=rates)[0] / grid.area
             )
+        if points.of_other_gases:
+            text = f"{points.of_other_gases} rows of {path.name} are of other gases."
+            notes.append(Note(code="inventory", text=text))
         if outside := np.count_nonzero(~inside):
             text = f"{outside} of the {inside.size} sources in {path.name} lie outside the domain."
             notes.append(Note(code="inventory", text=text))

@@ -14,7 +14,6 @@ from fluxwatch.core.selection import repeated_later, withheld, within_solar_hour
 from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.jobs.input_file import InputFile
-from fluxwatch.products.cf import epoch_seconds
 from fluxwatch.products.record import DayRecord
 
 
@@ -50,10 +49,12 @@ def _read_tables(
         if table.problem:
             record.inputs.append(table.use())
             continue
-        reading = read_once(table, settings)
-        rows = reading.kept[day.contains(reading.kept.time)]
-        # A copy of a table that was trimmed stands in only for what was cut off.
-        parts.append(rows[epoch_seconds(rows.start) <= table.span[1]] if table.span else rows)
+        if table.is_copy:
+            if (reading := _trimmed_part(table, tables, day, settings)) is None:
+                continue
+        else:
+            reading = read_once(table, settings)
+        parts.append(reading.kept[day.contains(reading.kept.time)])
         faults = {reason: day.contains(times) for reason, times in reading.rejected_at.items()}
         for reason, today in faults.items():
             record.count(reason, int(np.count_nonzero(today)))
@@ -61,6 +62,25 @@ def _read_tables(
         if len(parts[-1]) or any(map(np.any, faults.values())) or not len(reading.kept):
             record.inputs.append(table.use(reading))
     return parts
+
+
+def _trimmed_part(
+    copy: InputFile, tables: list[InputFile], day: Window, settings: StationSettings
+) -> Reading | None:
+    """Read an archived table up to its successor's first row of the day; None if that is no row.
+
+    Rows that the successor lacks after that were removed on purpose.
+    """
+    until = day.end
+    for newer in tables:
+        if newer.origin == copy.origin and not newer.is_copy and not newer.problem:
+            rows = read_once(newer, settings).kept
+            until = min([until, *rows.start[day.contains(rows.time)]])
+    if until <= day.start:
+        return None
+    reading = read_stations(copy.path, settings, CH4)
+    reading.reject(reading.kept.start >= until, "replaced_or_of_a_later_day")
+    return reading if day.contains(reading.kept.time).any() else None
 
 
 def read_once(table: InputFile, settings: StationSettings) -> Reading:

@@ -92,44 +92,37 @@ class Publisher:
                 continue
             wanted = Product(day, 0, "final" if is_final else "provisional", basis)
             version = known.version + 1 if known else 1
+            unknown = self._highest_unknown(replace(wanted, version=version))
+            if unknown and unknown[1].get("status") == "final" and not is_final:
+                continue  # after a restore, a final day does not become provisional again
             if (
                 known is None
                 or replace(known, version=0) != wanted
-                or self._rivals(replace(wanted, version=version))
+                or unknown
                 or not (is_final or facts_if_readable(self._root / known.name))
             ):
                 owed.append(replace(wanted, version=version))
         return owed
 
-    def _on_disk(self, product: Product) -> dict[int, dict[str, Any]]:
-        """Return the facts of the day's folders from this version on, which the ledger lacks.
+    def _highest_unknown(self, product: Product) -> tuple[int, dict[str, Any]] | None:
+        """Return the day's highest version on disk, with its facts, if the ledger lacks it.
 
-        One was finished just before a kill, or after the backup that was restored, or by another
-        run. Each must stay as it is.
+        It was finished just before a kill, or after the backup that was restored, or by another
+        run. In any case it must stay as it is.
         """
         names = (folder.name[1:] for folder in self._root.glob(f"{product.day}/v*"))
-        versions = sorted(int(name) for name in names if name.isdecimal())
-        return {
-            version: facts_if_readable(self._root / replace(product, version=version).name)
-            for version in versions
-            if version >= product.version
-        }
-
-    def _rivals(self, product: Product) -> list[tuple[int, str | None, str | None]]:
-        """Return the version, status and basis of those that readers would take for this one."""
-        return [
-            (version, facts.get("status"), facts.get("basis"))
-            for version, facts in self._on_disk(product).items()
-            if product.status == "final" or facts.get("status") != "final"
-        ]
+        version = max((int(name) for name in names if name.isdecimal()), default=0)
+        if version < product.version:
+            return None
+        return version, facts_if_readable(self._root / replace(product, version=version).name)
 
     def _place(self, product: Product, done: dict[date, str]) -> Product:
         """Find a product on disk, or else put it there as the day's highest version."""
-        for version, *identity in self._rivals(product)[-1:]:
-            if identity == [product.status, product.basis]:
+        if unknown := self._highest_unknown(product):
+            version, facts = unknown
+            if (facts.get("status"), facts.get("basis")) == (product.status, product.basis):
                 return replace(product, version=version)
-        highest = max(self._on_disk(product), default=product.version - 1)
-        product = replace(product, version=highest + 1)
+            product = replace(product, version=version + 1)
         folder = self._root / product.name
         last = product.day + self._lag * (product.status == "final")
         own, basis = (self._checkpoints.open(day, done[day]) for day in (product.day, last))

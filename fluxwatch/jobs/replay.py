@@ -46,7 +46,10 @@ class Replay:
             # Under any other settings, the same files would seem to have changed.
             then = Settings.model_validate(self._checkpoints.open(day, checksum).setup["settings"])
             try:
-                digests = self._supply.survey(day, roles, then)
+                try:
+                    digests = self._supply.survey(day, roles, then)
+                except SettingsError:  # a new file needs a setting that has since been made
+                    digests = self._supply.survey(day, roles, self._settings)
                 if changed := [role for role in roles if digests[role] != offers[role].digest]:
                     self._rewind(day)
                     log.warning(f"Running again from here: new {' and '.join(changed)} data came.")
@@ -116,6 +119,7 @@ class Replay:
         """Refuse a replay that would lose data unasked; return the files that it is to forget."""
         forget = []
         for day in days_from(first, self._days.reach() or first):
+            forget += self._supply.altered(day, "stations") if forget_removed else []
             for used in self._supply.removed(day):
                 is_observed = used.role in ("satellite", "stations")
                 if forget_removed and is_observed:

@@ -10,13 +10,19 @@ from typing import TypeVar
 
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, end_of
-from fluxwatch.errors import FluxwatchError, InputError, NotYetError, OperatingError
+from fluxwatch.errors import (
+    FluxwatchError,
+    InputError,
+    MissingWeatherError,
+    NotYetError,
+    OperatingError,
+)
 from fluxwatch.jobs.acquire import Catalogue, sources
 from fluxwatch.jobs.files import signature
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, serving
 from fluxwatch.jobs.prepare import PreparedDay, Survey, prepare, read_through, survey
 from fluxwatch.jobs.reader import HostileFileError, Reader, patience
-from fluxwatch.jobs.stand_ins import no_longer_provided
+from fluxwatch.jobs.stand_ins import in_order, successor
 from fluxwatch.processes import ChildLostError
 from fluxwatch.products.record import Role
 from fluxwatch.state.archive import Archive
@@ -49,10 +55,21 @@ class Supply:
         }
 
     def removed(self, day: date) -> list[UsedFile]:
-        """Return the files that a day used, and that the input folders no longer provide."""
-        wanted, used = sources(self._settings), self._ledger.days.uses(day, day)
-        gone = no_longer_provided(used, self._present(day), self._span(day))
-        return [one for one in gone if wanted[one.role]]
+        """Return the files that a day used, and that have no successor in the input folders."""
+        return [old for old, new in self._successors(day) if new is None]
+
+    def altered(self, day: date, role: Role) -> list[UsedFile]:
+        """Return those of a role whose successors have other content."""
+        pairs = (pair for pair in self._successors(day) if pair[0].role == role)
+        return [old for old, new in pairs if new and new.use().sha256 != old.sha256]
+
+    def _successors(self, day: date) -> list[tuple[UsedFile, InputFile | None]]:
+        wanted, present = sources(self._settings), self._present(day)
+        return [
+            (old, successor(old, present[old.role]))
+            for old in self._ledger.days.uses(day, day)
+            if old.archived and old.role != "inventory" and wanted[old.role]
+        ]
 
     def copy_of(self, used: UsedFile) -> InputFile | None:
         """Return the archive's copy of a file, if it has a sound one."""
@@ -90,12 +107,17 @@ class Supply:
     ) -> tuple[Read, list[InputFile]]:
         """Call the reader until every file that stops it is set aside."""
         is_large, bad_copies = False, set[Path]()
+        revised: list[Role] = ["stations"]  # a table may have been trimmed
         while True:
-            by_role = self._files(day, bad_copies)
+            by_role = self._files(day, revised, bad_copies)
             files = list(chain(*by_role.values()))
             seconds = None if is_large else patience(files, self._settings.service.read_seconds)
             try:
                 result = self._reader.call(function, settings, day, by_role, *more, seconds=seconds)
+            except MissingWeatherError:
+                if "weather" in revised or not self.altered(day, "weather"):
+                    raise
+                revised.append("weather")  # what the day had before fills the gaps
             except (InputError, ChildLostError) as error:
                 bad = self._blame(error, [one for one in files if not one.problem])
                 if not bad and isinstance(error, InputError):
@@ -127,22 +149,19 @@ class Supply:
                 found.append(file.failed(hostile))
         return found
 
-    def _files(self, day: date, bad_copies: set[Path]) -> DayFiles:
-        """Choose a day's files. Copies from the archive come first, so that later files win."""
+    def _files(self, day: date, revised: list[Role], bad_copies: set[Path]) -> DayFiles:
+        """Choose a day's files, with copies of those removed, or altered in a ``revised`` role."""
         # Going on without part of the inventory would give a wrong answer.
         if bad := next((one for one in self.catalogue.files["inventory"] if one.problem), None):
             raise FluxwatchError(f"{bad.path}: {bad.problem}")
-        found = filter(None, map(self.copy_of, self.removed(day)))
-        copies = sorted(found, key=lambda one: (Path(one.origin), one.span))
-        return {
-            role: serving(
-                role,
-                [one for one in copies if one.role == role and one.path not in bad_copies] + files,
-                self._span(day),
-                self._settings,
-            )
-            for role, files in self.catalogue.files.items()
-        }
+        used = self.removed(day) + [old for role in revised for old in self.altered(day, role)]
+        copies = [one for one in map(self.copy_of, used) if one and one.path not in bad_copies]
+        chosen = {}
+        for role, files in self.catalogue.files.items():
+            theirs = [one for one in copies if one.role == role]
+            near = serving(role, theirs + files, self._span(day), self._settings)
+            chosen[role] = in_order(*([f for f in near if f.is_copy == c] for c in (True, False)))
+        return chosen
 
     def _present(self, day: date) -> DayFiles:
         files, span = self.catalogue.files, self._span(day)

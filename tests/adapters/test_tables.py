@@ -67,8 +67,11 @@ def csv(table=CLEAN, **options):
         csv(CLEAN.assign(value=["1,950.5", "2,001.25", "1,999"], duration="3,600")),
         csv(CLEAN.assign(value=["1.950,5", "2 001,25", "1.999"], duration="3.600"), decimal=","),
         csv().replace("-16", "\N{MINUS SIGN}16"),
+        csv().replace("3600\n", "3600,\n") + " , ,,,,,,\n",
+        csv(CLEAN.assign(note="")).replace("3600,\n", "3600\n"),
+        csv(CLEAN.assign(date=CLEAN.time.dt.date, time=CLEAN.time.dt.time, species="Methane")),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_ways_of_saving_text(read, assert_clean, content):
     assert_clean(read(content))
@@ -88,6 +91,8 @@ def test_names_in_the_usual_encodings(read, site, encoding):
         "%d.%m.%Y %H:%M",
         "%d.%m.%y %H:%M:%S",
         "%d/%m/%Y %H:%M",
+        "%m.%d.%Y %H:%M",
+        "%Y%m%d%H%M",
         "%-m/%-d/%y %-I:%M %p",
         "%m-%d-%Y %H:%M",
         "%Y/%-m/%-d %-H:%M",
@@ -102,6 +107,31 @@ def test_ways_of_spelling_times(read, assert_clean, spelling):
     assert_clean(read(csv(date_format=spelling)))
 
 
+def test_the_end_of_a_day_and_short_offsets(read, assert_clean):
+    times = ["2024-03-01 2 p.m. UTC+5", "2024-03-01T24:00-0:30", "2024-03-13 17:45 +5:30"]
+    assert_clean(read(csv(CLEAN.assign(time=times))))
+
+
+@pytest.mark.parametrize(
+    ("times", "cause"),
+    [
+        (["24/06/01 9:00", "24/06/02 9:00", "24/06/03 9:00"], "no time can be read"),
+        (["2024-06-01", "2024-06-02", "2024-06-03"], "only dates"),
+    ],
+)
+def test_times_that_would_be_misread_are_refused(read, times, cause):
+    with pytest.raises(InputError, match=cause):
+        read(csv(CLEAN.assign(time=times).drop(columns="duration")))
+
+
+def test_marks_that_disagree_settle_nothing(read):
+    table = CLEAN.assign(value="1950,512", uncertainty="1,250")
+    with pytest.raises(SettingsError, match="uncertainty '1,250'"):
+        read(csv(table))
+    table = CLEAN.assign(lon="65,5", lat="45,5", value=1.951, unit="ppm")
+    assert read(table.to_excel, "a.xlsx").kept.value / PPB == pytest.approx(1951)
+
+
 def test_a_spreadsheets_count_of_days(read, assert_clean):
     assert_clean(read(csv(CLEAN.assign(time=[45352.375, 45353.0208333, 45364.5104167]))))
 
@@ -112,6 +142,8 @@ def test_a_workbook_with_a_title_notes_and_a_sheet_for_each_site(read, assert_cl
             pd.DataFrame({"Read me": ["Nothing here"]}).to_excel(book, sheet_name="Notes")
             CLEAN[:2].to_excel(book, sheet_name="West", startrow=3, startcol=1, index=False)
             CLEAN[2:].to_excel(book, sheet_name="East", index=False)
+            CLEAN.to_excel(book, sheet_name="Old")
+            book.sheets["Old"].sheet_state = "hidden"
             book.sheets["West"]["A1"] = "Our sites"
 
     assert_clean(read(save, "sites.xlsx"))

@@ -17,7 +17,7 @@ MINES = """Our register
 Name;Longitude;Latitude;Emission;Unit;Sector;Species
 North;62,3;48,1;1.200,5;kt/yr;Coal mines;CH4
 South;70,2;41,7;10;t/h;;
-Far away;10;41,7;5;t/h;Coal mines;ch4
+Far away;10;41,7;5;t/h;Coal mines;Methane
 Stack;62,3;48,1;9;Mt/yr;Power;CO2
 """
 
@@ -67,6 +67,7 @@ def test_inspect_totals_a_list(tmp_path):
         (";10;t/h", ";10;kg/m2/s", "line 4 has the unit"),
         ("70,2;41,7", "41,7;170,2", "line 4 has the lat .*swapped"),
         (";10;t/h;;", ";10", "line 4 has the wrong number of cells"),
+        ("62,3;48,1;1.200,5", "62.3;48.1;1,250", r"line 3 .*'1,250'.*species\.ch4\.decimal_mark"),
     ],
 )
 def test_a_faulty_row_refuses_the_list(tmp_path, old, new, cause):

@@ -276,7 +276,7 @@ def test_trimming_old_rows_withdraws_nothing_but_removing_a_site_does(configure,
 def test_weather_that_is_replaced_by_fewer_hours_is_completed_from_the_archive(configure, folder):
     run(settings := configure(), 1)
     path = folder / "inputs/weather/era5_surface_2024-06-01.nc"
-    xr.load_dataset(path).isel(valid_time=slice(6)).to_netcdf(path)
+    xr.load_dataset(path).isel(valid_time=[0, 1, 23]).to_netcdf(path)
     cycle(settings, redo_from=day(1))
     sums = (checksums(settings.output.products / f"2024-06-01/v{n}") for n in (1, 2))
     assert len({one["members.nc"] for one in sums}) == 1
@@ -321,3 +321,26 @@ def test_the_start_can_be_moved_past_the_last_day(configure):
     run(configure(), 1)
     cycle(settings := configure({"start": day(3)}), redo_from=day(3))
     assert run(settings, 1).parent.name == "2024-06-03"
+
+
+def test_a_table_that_needed_a_setting_is_taken_in_once_that_is_made(configure, folder):
+    rows = pd.read_csv(table_of(folder, 1))
+    rows = rows.assign(site=rows.site + "b", time=rows.time.str.rstrip("Z"))
+    rows.to_csv(folder / "inputs/stations/local.csv")
+    run(configure(), 1)
+    assert days_run(configure({"observations.stations.time_zone": "UTC"}), until=day(1)) == 1
+
+
+def test_removed_corrections_and_rows_beside_one_stale_row_still_count(configure, folder):
+    stations, rows = folder / "inputs/stations", pd.read_csv(table_of(folder, 1))
+    rows[rows.site == "tower-03"].assign(value=2100).to_csv(stations / "z.csv")
+    stale = rows[:1].assign(time="2024-05-01T00:00Z")
+    pd.concat([stale, pd.read_csv(table_of(folder, 2))]).to_csv(table_of(folder, 2))
+    run(on_time := configure(output="a"), 2)
+    arrive = hold_back(orbit_of(folder, 1))
+    run(late := configure(output="b"), 2)
+    (stations / "z.csv").unlink()
+    pd.concat([stale, pd.read_csv(table_of(folder, 3))]).to_csv(table_of(folder, 2))
+    arrive()
+    run(late, 2)
+    assert_same_arrays(late, on_time, 2)

@@ -3,17 +3,18 @@
 Columns repeat themselves, so each distinct cell is parsed once.
 """
 
-from fluxwatch.adapters.cells.numbers import DecimalMark, decimal_mark_of, durations, numbers
-from fluxwatch.adapters.cells.text import AmbiguousCellError, labels
+from fluxwatch.adapters.cells.numbers import DecimalMark, NumberStyle, durations, numbers
+from fluxwatch.adapters.cells.text import AmbiguousCellError, labels, names_gas
 from fluxwatch.adapters.cells.times import from_zone, times
 
 __all__ = [
     "AmbiguousCellError",
     "DecimalMark",
-    "decimal_mark_of",
+    "NumberStyle",
     "durations",
     "from_zone",
     "labels",
+    "names_gas",
     "numbers",
     "times",
 ]

@@ -1,6 +1,6 @@
 """Cells as numbers and durations, with either decimal mark."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -28,67 +28,90 @@ _SECONDS = {
 }
 
 
-def decimal_mark_of(small: Iterable[pd.Series]) -> DecimalMark | None:
-    """Return the mark used in columns whose numbers are too small to be grouped, if only one is."""
-    texts = [distinct(one)[0] for one in small if not pd.api.types.is_numeric_dtype(one)]
-    return _only_mark(pd.concat(texts)) if texts else None
+@dataclass(frozen=True)
+class NumberStyle:
+    """What a table shows of how its numbers are written."""
+
+    marks: frozenset[str]  # the decimal marks that it is seen to use
+    has_semicolons: bool = False  # as have files from where the comma is that mark
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, amounts: list[str], mark: DecimalMark | None) -> "NumberStyle":
+        """Look at the positions and the columns of ``amounts``, unless the ``mark`` is known."""
+        if mark:
+            return cls(frozenset(mark))
+        marks: set[str] = set()
+        for name in ("lon", "lat", *amounts):
+            if not pd.api.types.is_numeric_dtype(table[name]):
+                text = distinct(table[name])[0]
+                marks |= _marks_in(text[~_where(text, _EITHER)] if name in amounts else text)
+        return cls(frozenset(marks), table.attrs.get("separator") == ";")
+
+    def is_decimal(self, mark: str) -> bool | None:
+        """Say whether the one mark in 1,950 or 1.950 is decimal; None if that is left open."""
+        if self.marks == {","}:
+            return mark == ","
+        if self.marks == {"."} and (mark == "." or not self.has_semicolons):
+            return mark == "."
+        return True if mark == "." and not self.marks and not self.has_semicolons else None
 
 
-def numbers(column: pd.Series, mark: DecimalMark | None, *, is_small: bool = False) -> Floats:
+def numbers(column: pd.Series, style: NumberStyle, *, is_small: bool = False) -> Floats:
     """Return the cells as numbers: NaN where one is missing, and infinity where unreadable.
 
-    A cell such as 1,950 follows the rest of its column, or else the table's decimal ``mark``. In a
+    A cell such as 1,950 follows the rest of its column, or else the table's ``style``. In a
     column that ``is_small``, any mark is the decimal one.
     """
     if pd.api.types.is_numeric_dtype(column):
         return np.asarray(column, dtype=np.float64)
     text, codes = distinct(column)
-    return _marked(_parse(text, column, codes, mark, is_small), text)[codes]
+    return _marked(_parse(text, column, codes, style, is_small), text)[codes]
 
 
-def durations(column: pd.Series, mark: DecimalMark | None) -> Floats:
+def durations(column: pd.Series, style: NumberStyle) -> Floats:
     """Return seconds from cells such as 3600, "1h" or "0:30:00", marked as by ``numbers``."""
     if pd.api.types.is_timedelta64_dtype(column):
-        return numbers(column.dt.total_seconds(), mark)
+        return numbers(column.dt.total_seconds(), style)
     text, codes = distinct(column)
     parts = text.str.lower().str.extract(r"^(?P<amount>.*?)\s*(?P<unit>[a-z]*)$")
-    seconds = _parse(parts["amount"].fillna(""), column, codes, mark) * parts["unit"].map(
+    seconds = _parse(parts["amount"].fillna(""), column, codes, style) * parts["unit"].map(
         _SECONDS
     ).astype("Float64")
-    clock = text.str.extract(r"^(?:(\d+) days?,? )?(\d+):(\d\d):(\d\d)$").astype("Float64")
-    on_clock = clock[0].fillna(0) * DAY + clock[1] * 3600 + clock[2] * 60 + clock[3]
+    clock = text.str.extract(r"^(?:(\d+) days?,? )?(\d+):(\d\d)(?::(\d\d))?$").astype("Float64")
+    on_clock = clock[0].fillna(0) * DAY + clock[1] * 3600 + clock[2] * 60 + clock[3].fillna(0)
     return _marked(on_clock.fillna(seconds), text)[codes]
 
 
 def _parse(
-    text: pd.Series,
-    column: pd.Series,
-    codes: Ints,
-    mark: DecimalMark | None,
-    is_small: bool = False,
+    text: pd.Series, column: pd.Series, codes: Ints, style: NumberStyle, is_small: bool = False
 ) -> pd.Series:
-    if mark != "," and _where(text, _PLAIN).all():  # as in most tables
+    if style.is_decimal(".") and _where(text, _PLAIN).all():  # as in most tables
         return pd.to_numeric(text, errors="coerce").astype("Float64")
     text = text.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-")
     text = text.str.replace(rf"{_SPACE}(\d{{3}})\b", r"\1", regex=True)
-    if not is_small:
-        either = _where(text, _EITHER)
-        grouped = {one: _where(text, pattern) & ~either for one, pattern in _GROUPED_BY.items()}
-        for one, which in grouped.items():
-            text = text.mask(which, text.str.replace(one, ""))
-        mark = _only_mark(text[~either]) or mark
-        doubtful = either & _where(text, ".*,.*")
-        if mark is None and doubtful.any():
-            doubt = "whose comma may mark decimals or thousands"
+    either = _where(text, _EITHER)
+    if len(own := _marks_in(text[~either])) == 1:
+        style = NumberStyle(frozenset(own))
+    for mark, pattern in {} if is_small else _GROUPED_BY.items():
+        grouped, is_decimal = _where(text, pattern), style.is_decimal(mark)
+        doubtful = either & _where(text, rf".*\{mark}.*")
+        if is_decimal is None and doubtful.any():
+            doubt = "whose mark may be for decimals or for thousands"
             raise AmbiguousCellError(column, doubtful[codes], doubt, 'decimal_mark to "," or "."')
-        text = text.mask(either, text.str.replace("." if mark == "," else ",", ""))
+        grouped = np.where(either, doubtful & (not is_decimal), grouped)
+        text = text.mask(grouped, text.str.replace(mark, ""))
     return pd.to_numeric(text.str.replace(",", "."), errors="coerce").astype("Float64")
 
 
-def _only_mark(text: pd.Series) -> DecimalMark | None:
-    # Fill values such as -999.99 often keep their point in a table of commas.
-    point, comma = (_where(text, rf"(?:\+|-[0-8])?\d*\{mark}\d+(?:[eE].*)?").any() for mark in ".,")
-    return None if point == comma else "." if point else ","
+def _marks_in(text: pd.Series) -> set[str]:
+    """Return the decimal marks that cells show, by having one or by being grouped by the other."""
+    found = set()
+    for mark, other in ".,", ",.":
+        # Fill values such as -999.99 often keep their point in a table of commas.
+        plain = _where(text, rf"(?:\+|-[0-8])?[\d ]*\{mark}\d+(?:[eE].*)?")
+        if (plain | (_where(text, _GROUPED_BY[other]) & ~_where(text, _EITHER))).any():
+            found.add(mark)
+    return found
 
 
 def _where(text: pd.Series, pattern: str) -> Bools:

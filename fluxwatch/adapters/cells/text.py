@@ -1,8 +1,10 @@
 """Cells as text."""
 
+import numpy as np
 import pandas as pd
 
 from fluxwatch.core.arrays import Bools, Ints
+from fluxwatch.core.units import Species
 
 
 class AmbiguousCellError(ValueError):
@@ -20,6 +22,13 @@ def labels(column: pd.Series) -> pd.Categorical:
     """Return the cells as text without outer spaces; an empty cell is ``""``."""
     text, codes = distinct(column)
     return pd.Categorical(text).take(codes)
+
+
+def names_gas(column: pd.Series, species: Species) -> Bools:
+    """Say which cells hold a gas's formula or its name."""
+    text, codes = distinct(column)
+    plain = text.str.normalize("NFKC").str.lower()
+    return np.asarray(plain.isin([species.name, species.long_name]), dtype=bool)[codes]
 
 
 def distinct(column: pd.Series) -> tuple[pd.Series, Ints]:

@@ -72,22 +72,36 @@ def _read(path: Path) -> _Raster:
     try:
         with warnings.catch_warnings(action="ignore"), rasterio.open(path, driver="GTiff") as file:
             place, crs = file.transform, file.crs
-            if not crs or place.b or place.d or place.a < 0:
+            if (
+                not (crs and (crs.is_geographic or crs.is_projected))
+                or place.b
+                or place.d
+                or place.a < 0
+            ):
                 raise InputError(path, "it has no coordinate system, or is turned", _WARP)
             if crs.is_projected and crs.linear_units_factor[1] != 1:
                 raise InputError(path, f"its coordinates are in {crs.linear_units}", _WARP)
+            if crs.is_geographic and max(abs(file.bounds.top), abs(file.bounds.bottom)) > 90 + abs(
+                place.e
+            ):
+                raise InputError(path, "it claims to be in degrees, but is not", _WARP)
             if file.count != 1:
                 raise InputError(path, f"it has {file.count} bands", "Save each in its own file")
             if (pixels := file.width * file.height) > MAX_PIXELS:
                 cause = f"it has {pixels:,} pixels, and may have {MAX_PIXELS:,}"
                 raise InputError(path, cause, "Clip it to the domain, or make it coarser")
             stored = file.read(1, masked=True).astype(np.float64).filled(np.nan)
+            # Whole numbers mark a gap with the largest that they can hold.
+            kind = np.dtype(file.dtypes[0])
+            is_whole = kind.kind in "iu" and kind.itemsize > 1 and file.nodata is None
+            largest = np.iinfo(kind).max if is_whole else _LARGEST
             values = stored * file.scales[0] + file.offsets[0]
     except rasterio.errors.RasterioError as error:
         raise InputError(path, "it is no GeoTIFF, or is cut or damaged", REPLACE) from error
-    if (np.abs(values) > _LARGEST).any():
+    if (np.abs(stored) >= largest).any():
         raise InputError(path, "it holds a fill value that it does not declare", "Set its nodata")
     x = place.c + place.a * np.arange(values.shape[1] + 1)
     y = place.f + place.e * np.arange(values.shape[0] + 1)
     up = slice(None, None, 1 if place.e > 0 else -1)
+    y = y if crs.is_projected else y.clip(-90, 90)
     return _Raster(Grid(x, y[up], crs.to_wkt() if crs.is_projected else None), values[up])

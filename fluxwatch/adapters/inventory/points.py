@@ -30,9 +30,9 @@ class Points:
     of_other_gases: int  # rows that were passed over
 
 
-def read_points(path: Path, species: Species) -> Points:
+def read_points(path: Path, species: Species, mark: cells.DecimalMark | None) -> Points:
     """Read every row. A faulty one refuses the file, since a lost source is a wrong inventory."""
-    return _read(path, read_table(path, _COLUMNS), species)
+    return _read(path, read_table(path, _COLUMNS), species, mark)
 
 
 def summarise(path: Path) -> Summary | None:
@@ -43,22 +43,25 @@ def summarise(path: Path) -> Summary | None:
         table = read_table(path, _COLUMNS)
     except InputError:
         return None  # it may be a station table, whose reader will say what is wrong
-    points = _read(path, table, CH4)
+    points = _read(path, table, CH4, None)
     totals = pd.Series(points.rate / TG_PER_YEAR).groupby(points.sector).sum()
     return Summary(
         format="point sources",
         kept=points.rate.size,
         rejected={"other_species": points.of_other_gases} if points.of_other_gases else {},
-        mean=float(points.rate.mean()) if points.rate.size else None,
+        mean=float(points.rate.mean()),
         unit="kg s-1",
         details={"total_tg_per_year": float(totals.sum()), "sectors": totals.to_dict()},
     )
 
 
-def _read(path: Path, table: pd.DataFrame, species: Species) -> Points:
-    gas = cells.labels(table["species"])
-    is_ours = np.asarray(gas.categories.str.normalize("NFKC").str.lower().isin(["", species.name]))
-    others, table = int((~is_ours[gas.codes]).sum()), table[is_ours[gas.codes]]
+def _read(
+    path: Path, table: pd.DataFrame, species: Species, mark: cells.DecimalMark | None
+) -> Points:
+    is_ours = cells.names_gas(table["species"], species) | (cells.labels(table["species"]) == "")
+    others, table = int((~is_ours).sum()), table[is_ours]
+    if table.empty:
+        raise InputError(path, f"it lists no source of {species.long_name}", "Check its species")
 
     def require(is_sound: Bools, column: str, advice: str) -> None:
         if not is_sound.all():
@@ -68,16 +71,16 @@ def _read(path: Path, table: pd.DataFrame, species: Species) -> Points:
             )
             raise InputError(path, f"{table.index.name} {row.name} has {what}", advice)
 
-    mark = cells.decimal_mark_of([table["lon"], table["lat"]])
-    lon, lat = (cells.numbers(table[name], mark, is_small=True) for name in ("lon", "lat"))
+    style = cells.NumberStyle.of(table, ["emission"], mark)
+    lon, lat = (cells.numbers(table[name], style, is_small=True) for name in ("lon", "lat"))
     require((lon >= -180) & (lon <= 360), "lon", "Give decimal degrees, or remove the row")
     require(
         np.abs(lat) <= 90, "lat", "Give decimal degrees, and check that lon and lat are not swapped"
     )
     try:
-        amount = cells.numbers(table["emission"], mark)
+        amount = cells.numbers(table["emission"], style)
     except cells.AmbiguousCellError as error:
-        raise InputError(path, str(error), "Write it with no comma") from error
+        raise InputError(path, str(error), f"Set species.{species.name}.{error.setting}") from error
     require(np.isfinite(amount) & (amount >= 0), "emission", "Give zero or more, or remove the row")
     units, sectors = cells.labels(table["unit"]), cells.labels(table["sector"])
     scale = np.array([_kg_per_second(unit, species) for unit in units.categories])[units.codes]
