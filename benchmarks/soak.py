@@ -148,8 +148,10 @@ def _outcome(settings: Settings, world: World, year: list[date], demo: Path) -> 
         "versions_a_day": len(list(root.glob("2*/v*"))) / len(year),
         "days_with_a_false_alert": sum(bool(read_facts(one)["alerts"]) for one in folders),
         "incidents": {f"{one.stage}/{one.fault}": one.times for one in incidents},
-        "second_month_skill": _honesty(settings, world, folders[30:60]),
-        "last_month_skill": _honesty(settings, world, folders[-30:]),
+        **{
+            f"skill_in_month_{number + 1}": _honesty(settings, world, folders[first:][:30])
+            for number, first in enumerate(range(len(folders) % 30, len(folders), 30))
+        },
     }
 
 

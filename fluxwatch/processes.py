@@ -25,7 +25,7 @@ import structlog
 from fluxwatch.errors import Fault, FluxwatchError, OperatingError
 
 #: How long a child may take to save its work once it is asked to stop.
-GRACE_SECONDS = 8.0
+GRACE_SECONDS = 16.0
 _PR_SET_PDEATHSIG = 1
 _NICENESS = 10  # so that the parent's health endpoints answer at once on a busy machine
 
