@@ -38,5 +38,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/.development: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) ".[geotiff,s3,sftp,test,lint,peers]"
+	$(INSTALL) ".[ecmwf,geotiff,s3,sftp,test,lint,peers]"
 	touch $@ .venv/.base

@@ -10,6 +10,7 @@ class Fault(StrEnum):
 
     SETTINGS = auto()
     INPUT = auto()
+    DOWNLOAD = auto()
     BAD_FILE = auto()
     TOO_LATE = auto()
     DISK_FULL = auto()

@@ -8,6 +8,7 @@ import ctypes
 import gc
 import os
 import pkgutil
+import resource
 import signal
 import socket
 import subprocess
@@ -136,6 +137,11 @@ def _call(function: str, arguments: tuple[object, ...]) -> Returned | FluxwatchE
     except Exception:
         text = f"This is a bug in Fluxwatch; please report it.\n{traceback.format_exc()}"
         return OperatingError(Fault.CRASH, text)
+
+
+def peak_memory() -> int:
+    """Return the most bytes that this process has held."""
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
 @contextmanager

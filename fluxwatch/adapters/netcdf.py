@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
+import cftime
 import netCDF4
 import numpy as np
 
-from fluxwatch.core.arrays import Floats
+from fluxwatch.core.arrays import Floats, Times
 from fluxwatch.errors import InputError
 
 REPLACE = "Download or copy the file again"
@@ -62,6 +63,19 @@ def attribute(owner: "netCDF4.Dataset | Variable", name: str) -> str:
 def numbers(variable: Variable, index: Any = ...) -> Floats:
     """Read a variable, or part of it, in double precision with NaN for fill."""
     return np.asarray(np.ma.filled(variable[index].astype(np.float64), np.nan))
+
+
+def read_times(path: Path, time: Variable, advice: str) -> Times:
+    """Read a CF time coordinate of the real calendar."""
+    offsets = numbers(time)
+    if not (offsets.size and np.isfinite(offsets).all()):
+        raise InputError(path, "its times are missing", advice)
+    try:
+        calendar = attribute(time, "calendar") or "standard"
+        stamps = cftime.num2pydate(offsets, attribute(time, "units"), calendar)
+    except (ValueError, OverflowError) as error:
+        raise InputError(path, f"its times cannot be read ({error})", advice) from error
+    return np.array(stamps, dtype="datetime64[ms]")
 
 
 def _is_cut_netcdf3(stream: BinaryIO) -> bool:

@@ -12,16 +12,18 @@ import structlog
 import typer
 
 from fluxwatch import __version__
+from fluxwatch.cli import setup
+from fluxwatch.cli.options import AsJson, Config, date_option
 from fluxwatch.cli.output import err, log_to_terminal, out, print_facts, print_json, progress_bar
 from fluxwatch.cli.status import print_status
 from fluxwatch.config import Settings, load_settings
+from fluxwatch.config.deadlines import SPIN_UP_DAYS
 from fluxwatch.errors import FluxwatchError, SettingsError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
-Config = Annotated[Path, typer.Option("--config", "-c", help="The settings file.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-_date = partial(typer.Option, formats=["%Y-%m-%d"], metavar="DATE")
+app.command()(setup.init)
+app.command()(setup.check)
 
 
 class Case(StrEnum):
@@ -50,7 +52,8 @@ def fluxwatch(
 def run(
     config: Config = Path("config.toml"),
     until: Annotated[
-        datetime | None, _date("--until", help="The last day to run; no day waits for its inputs.")
+        datetime | None,
+        date_option("--until", help="The last day to run; no day waits for its inputs."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -102,7 +105,7 @@ def status(
 
 @app.command()
 def reprocess(
-    first: Annotated[datetime, _date("--from", help="The first day to run again.")],
+    first: Annotated[datetime, date_option("--from", help="The first day to run again.")],
     config: Config = Path("config.toml"),
     without_removed: Annotated[
         bool,
@@ -115,6 +118,26 @@ def reprocess(
     """Run days again with the present settings and inputs, and publish new versions."""
     result = _run(load_settings(config), redo_from=first.date(), forget_removed=without_removed)
     (print_json if as_json else _print_run)(result)
+
+
+@app.command()
+def report(
+    first: Annotated[datetime, date_option("--from", help="The period's first day.")],
+    last: Annotated[datetime, date_option("--to", help="Its last day.")],
+    config: Config = Path("config.toml"),
+    as_json: AsJson = False,
+) -> None:
+    """Write a report on any period, with a table of its totals."""
+    from fluxwatch.jobs.report import write_report
+
+    with progress_bar("Summing") as progress:
+        made = write_report(load_settings(config), first.date(), last.date(), progress)
+    if as_json:
+        print_json(made)
+    else:
+        missing = f" ({made['missing_days']} more have no product)" * bool(made["missing_days"])
+        print_facts({"Days": f"{made['days']}{missing}", **_headline(made["totals"])})
+        out.print(f"Report: {made['report']}\nTotals: {made['table']}")
 
 
 @app.command()
@@ -143,7 +166,7 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Write a synthetic world in the real file formats, run it, and score it against its truth."""
-    from fluxwatch.jobs.demo import SPIN_UP_DAYS, score_demo, write_demo
+    from fluxwatch.jobs.demo import score_demo, write_demo
     from fluxwatch.synthetic.world import World
 
     world = World(seed)
@@ -214,19 +237,25 @@ def _run(settings: Settings, **order: Any) -> dict[str, Any]:
 
 def _print_run(result: dict[str, Any]) -> None:
     facts = {"Days run": result["days_run"], "Last complete day": result["last_complete"]}
-    for name, total in result["totals"].items():
-        facts[f"{name.upper()} that day, Tg a year"] = (
+    print_facts(facts | _headline(result["totals"]))
+    if result["waiting"]:
+        out.print(result["waiting"])
+    if result["latest"]:
+        out.print(f"Report: {result['latest'] / 'report.html'}")
+
+
+def _headline(totals: dict[str, Any]) -> dict[str, str]:
+    facts = {}
+    for name, total in totals.items():
+        facts["Region"] = total["region"]
+        facts[f"{name.upper()}, Tg a year"] = (
             "{posterior:.3g} (90 % interval {posterior_lower:.3g} to {posterior_upper:.3g}; "
             "inventory {prior:.3g})"
         ).format(**total)
         facts["Decided by"] = "{decided_by} (uncertainty down {error_reduction:.0%})".format(
             **total
         )
-    print_facts(facts)
-    if result["waiting"]:
-        out.print(result["waiting"])
-    if result["latest"]:
-        out.print(f"Maps and totals: {result['latest']}")
+    return facts
 
 
 def _exit_status(error: Exception) -> int:

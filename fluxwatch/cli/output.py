@@ -1,8 +1,9 @@
 """What commands show: results on standard output, progress and warnings on standard error."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any
 
 import structlog
@@ -19,7 +20,7 @@ def log_to_terminal() -> None:
     """Print the jobs' warnings above any progress bar."""
 
     def show(_: object, level: str, event: Mapping[str, Any]) -> Any:
-        if level != "info":
+        if level not in ("debug", "info"):
             day = [f"{event['day']}:"] if event.get("day") else []
             err.print(*day, event["event"], style="yellow")
         raise structlog.DropEvent
@@ -28,12 +29,21 @@ def log_to_terminal() -> None:
 
 
 @contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a function that moves the bar of a title to so many steps done, of so many."""
+    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=err) as bars:
+        task_of = cache(bars.add_task)
+        yield lambda title, done, due: bars.update(
+            task_of(title), completed=done, total=due, visible=due > 0
+        )
+
+
+@contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function that moves a bar to so many days done, of so many."""
-    columns = TextColumn(title), BarColumn(), MofNCompleteColumn(), TextColumn("days")
-    with Progress(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=err) as bar:
-        task = bar.add_task(title, visible=False)
-        yield lambda done, due: bar.update(task, completed=done, total=due, visible=due > 0)
+    """Do the same for a single bar of days."""
+    with progress_bars() as move:
+        yield partial(move, f"{title}, days")
 
 
 def print_json(result: Mapping[str, object]) -> None:
@@ -56,6 +66,18 @@ def print_facts(facts: Mapping[str, object]) -> None:
 
     add(facts, "")
     out.print(table, soft_wrap=False)
+
+
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows under a title, unless there are none."""
+    table = Table(box=None, pad_edge=False, show_header=bool(columns), header_style="underline")
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*map(str, row))
+    if table.rows:
+        out.print(f"\n{title}", style="bold")
+        out.print(table, soft_wrap=False)
 
 
 def _text(value: object) -> str:

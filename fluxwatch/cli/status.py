@@ -1,11 +1,8 @@
 """Printing what ``status`` has gathered."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
-from rich.table import Table
-
-from fluxwatch.cli.output import out, print_facts
+from fluxwatch.cli.output import print_facts, print_table
 
 
 def print_status(status: dict[str, Any]) -> None:
@@ -30,7 +27,7 @@ def print_status(status: dict[str, Any]) -> None:
             or None,
         }
     )
-    _table(
+    print_table(
         "Newest days",
         ("Day", "Version", "Status", "Inputs", "Used", "Left out", "Notes"),
         (
@@ -46,7 +43,7 @@ def print_status(status: dict[str, Any]) -> None:
             for day in status["days"]
         ),
     )
-    _table(
+    print_table(
         f"Totals of {newest.get('product')}, in Tg a year",
         ("Gas", "Region", "Inventory", "Estimate", "Spread"),
         (
@@ -56,9 +53,9 @@ def print_status(status: dict[str, Any]) -> None:
         ),
     )
     alerts = ((f"{one['confidence']:.0%}", one["text"]) for one in newest.get("alerts", []))
-    _table("Emission alerts", ("Confidence", "Alert"), alerts)
+    print_table("Emission alerts", ("Confidence", "Alert"), alerts)
     scores = "bias", "error", "expected_error", "posterior_error", "chi_square"
-    _table(
+    print_table(
         "Fit over the newest week, in ppb",
         ("Kind", "Count", "Bias", "Error", "Expected", "Posterior", "Chi-square"),
         (
@@ -66,7 +63,7 @@ def print_status(status: dict[str, Any]) -> None:
             for kind, one in status["scores"].items()
         ),
     )
-    _table(
+    print_table(
         "Sources",
         ("Source", "Newest data", ""),
         (
@@ -75,8 +72,8 @@ def print_status(status: dict[str, Any]) -> None:
         ),
     )
     bad = ((one["file"], one["cause"]) for one in status["bad_files"])
-    _table("Files set aside", ("File", "Cause"), bad)
-    _table(
+    print_table("Files set aside", ("File", "Cause"), bad)
+    print_table(
         "Deliveries",
         ("Target", "Waiting", "Last success", "Fault"),
         (
@@ -86,15 +83,4 @@ def print_status(status: dict[str, Any]) -> None:
     )
     keys = "time", "stage", "fault", "times", "message"
     failures = ([one[key] for key in keys] for one in status["failures"])
-    _table("Failures so far", ("Last", "Stage", "Fault", "Times", "Last message"), failures)
-
-
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=None, pad_edge=False, header_style="underline")
-    for column in columns:
-        table.add_column(column, overflow="fold")
-    for row in rows:
-        table.add_row(*map(str, row))
-    if table.rows:
-        out.print(f"\n{title}", style="bold")
-        out.print(table, soft_wrap=False)
+    print_table("Failures so far", ("Last", "Stage", "Fault", "Times", "Last message"), failures)

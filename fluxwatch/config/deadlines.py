@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from fluxwatch.config.settings import Settings
 
 DAY = timedelta(1)
+#: The days that an estimate takes to leave the inventory at the start of a run.
+SPIN_UP_DAYS = 10
 
 
 def days_from(first: date, last: date) -> list[date]:
@@ -31,11 +33,11 @@ def look_back(settings: Settings) -> timedelta:
 def waits(settings: Settings) -> dict[str, timedelta]:
     """Return how long after a day each source in use may take to deliver it."""
     days, seen = {"weather": settings.weather.wait_days}, settings.observations
-    if seen.tropomi_ch4.files:
+    if settings.inputs("satellite"):
         days["satellite"] = seen.tropomi_ch4.wait_days
     if seen.stations.files:
         days["stations"] = seen.stations.wait_days
-    if (gas := settings.species.ch4).boundary and gas.boundary_wait_days:
+    if settings.inputs("boundary") and (gas := settings.species.ch4).boundary_wait_days:
         days["boundary"] = gas.boundary_wait_days
     return {role: number * DAY for role, number in days.items()}
 

@@ -34,6 +34,8 @@ class OutputSettings(Section):
     """The folder of published days."""
     state: Location = Path("state")
     """The folder of the ledger, the checkpoints and the archive of inputs."""
+    reports: Location = Path("reports")
+    """The folder of reports on periods."""
     reserve_mb: NonNegativeFloat = 100.0
     """The free space that is always left on their disks."""
 

@@ -25,6 +25,17 @@ def _known_zone(name: str) -> str:
     return name
 
 
+def require_box(west: float, south: float, east: float, north: float) -> None:
+    """Refuse a box that is empty, or that seems to have its sides swapped."""
+    order = "the order is west, south, east, north"
+    if north <= south:
+        raise ValueError(f"the box's north, {north:g}, is not above its south, {south:g}; {order}")
+    if (width := (east - west) % 360) == 0:
+        raise ValueError(f"the box's west, {west:g}, and east, {east:g}, are one meridian; {order}")
+    if east < west and width > 180:
+        raise ValueError(f"from {west:g} eastward to {east:g} is {width:g} degrees; {order}")
+
+
 class LambertSettings(Section):
     """A Lambert conformal grid, on WRF's sphere."""
 
@@ -60,6 +71,10 @@ class DomainSettings(Section):
     """The pressure at the model's top."""
     regions: Location | None = None
     """A GeoJSON file of named polygons, each of which gets its own totals."""
+    focus: str | None = None
+    """The region whose total is the headline; by default the whole grid's is."""
+    borders: Location | None = None
+    """A GeoJSON file of polygons, whose outlines the maps show in place of Natural Earth's."""
 
     @model_validator(mode="after")
     def _has_one_grid(self) -> Self:
@@ -67,16 +82,29 @@ class DomainSettings(Section):
             raise ValueError("give either bbox or a [domain.lambert] table")
         if self.bbox is not None:
             west, south, east, north = self.bbox
-            if min((east - west) % 360, north - south) < 2.5 * self.cell_degrees:
-                raise ValueError("bbox is west, south, east, north, and spans three cells or more")
+            require_box(west, south, east, north)
+            if min(self.cells) < 3:
+                raise ValueError("bbox spans {} by {} cells, and needs 3 by 3".format(*self.cells))
+        if self.focus is not None and self.regions is None:
+            raise ValueError("focus names one of the regions, so give regions too")
         return self
+
+    @property
+    def cells(self) -> tuple[int, int]:
+        """The number of cells from west to east, and from south to north."""
+        if self.bbox is None:
+            assert self.lambert is not None
+            return self.lambert.cells
+        west, south, east, north = self.bbox
+        width = east - west + 360 * (east < west)
+        return round(width / self.cell_degrees), round((north - south) / self.cell_degrees)
 
 
 class WeatherSettings(Section):
     """The weather that moves the air, and how wrong it may be."""
 
-    files: Files
-    """ERA5 on pressure levels with its single levels, or WRF output."""
+    files: Files = ()
+    """ERA5 on pressure levels with its single levels, GFS, or WRF output."""
     wait_days: Days = 7
     """For how long after a day its weather may be missing without that being a failure."""
     max_gap_hours: PositiveFloat = 3.0
@@ -98,6 +126,8 @@ class SectorSettings(Section):
     """Sectors of one group share their corrections; by default it follows from the name."""
     height_m: tuple[NonNegativeFloat, NonNegativeFloat] = (0.0, 0.0)
     """The lowest and highest release height above the ground."""
+    ipcc: str | None = None
+    """The category under which reports list it; by default it follows from the name."""
 
 
 class RasterSettings(Section):
@@ -111,7 +141,7 @@ class RasterSettings(Section):
 class MethaneSettings(Section):
     """What is known of methane before any observation."""
 
-    inventory: Files
+    inventory: Files = ()
     """Gridded CF netCDF inventories."""
     points: Files = ()
     """Tables of point sources, which are added to them."""
@@ -120,7 +150,7 @@ class MethaneSettings(Section):
     rasters: dict[str, RasterSettings] = Field(default_factory=dict)
     sectors: dict[str, SectorSettings] = Field(default_factory=dict)
     boundary: Files = ()
-    """GEOS-Chem restart or boundary files, for the air that flows in."""
+    """GEOS-Chem or CAMS files, for the air that flows in."""
     boundary_wait_days: Days = 0
     """For how long a day waits for a boundary file that reaches its end."""
     background_ppb: Annotated[float, Field(ge=1000, le=3500)] = 1900.0
@@ -154,7 +184,7 @@ class MethaneSettings(Section):
 class SpeciesSettings(Section):
     """The gases to estimate."""
 
-    ch4: MethaneSettings
+    ch4: MethaneSettings = MethaneSettings()
 
 
 class TropomiSettings(Section):
@@ -163,7 +193,9 @@ class TropomiSettings(Section):
     files: Files = ()
     """Orbit files, under their original names."""
     wait_days: Days = 7
-    """For how long a day waits for its orbits; the offline product is two to six days late."""
+    """For how long a day's orbits are expected; the offline product is two to six days late."""
+    hold_day: bool = True
+    """Let a day wait for them. Otherwise it is published at once, and revised when they come."""
     min_qa: Share = 0.5
     """Pixels need a quality value above this."""
     min_albedo: Share = 0.05
@@ -266,3 +298,10 @@ class AlertSettings(Section):
     """The smallest change of a region, or of a patch of cells, that is listed."""
     min_observations: PositiveInt = 3
     """How many observations near one another must be rejected as too high."""
+
+
+class ReportSettings(Section):
+    """How reports state their totals."""
+
+    gwp: Literal["AR4-100", "AR5-100", "AR6-100", "AR6-20"] = "AR5-100"
+    """The warming potential for CO2 equivalents. The Paris Agreement's reports use AR5-100."""

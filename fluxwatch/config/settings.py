@@ -3,6 +3,7 @@
 import hashlib
 import json
 import tomllib
+import zlib
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -16,14 +17,16 @@ from fluxwatch.config.science import (
     DomainSettings,
     FilterSettings,
     ObservationSettings,
+    ReportSettings,
     SpeciesSettings,
     WeatherSettings,
 )
 from fluxwatch.config.section import Section, beside_settings
+from fluxwatch.config.sources import DownloadSettings, Role, Sources
 from fluxwatch.config.text import decode
 from fluxwatch.errors import SettingsError
 
-_OPERATING = {"output", "checkpoints", "service", "delivery"}
+_OPERATING = {"downloads", "output", "checkpoints", "service", "delivery"}
 
 
 class Settings(Section):
@@ -38,11 +41,14 @@ class Settings(Section):
     synthetic: bool = False
     """Label every product as made from synthetic inputs."""
     domain: DomainSettings
-    weather: WeatherSettings
-    species: SpeciesSettings
+    sources: Sources = Sources()
+    weather: WeatherSettings = WeatherSettings()
+    species: SpeciesSettings = SpeciesSettings()
     observations: ObservationSettings = ObservationSettings()
     filter: FilterSettings = FilterSettings()
     alerts: AlertSettings = AlertSettings()
+    report: ReportSettings = ReportSettings()
+    downloads: DownloadSettings = Field(default_factory=dict)  # type: ignore[assignment]
     output: OutputSettings = Field(default_factory=dict)  # type: ignore[assignment]
     checkpoints: CheckpointSettings = CheckpointSettings()
     service: ServiceSettings = ServiceSettings()
@@ -56,6 +62,32 @@ class Settings(Section):
             raise ValueError(f"end ({self.end}) is before start ({self.start})")
         self._folder = beside_settings(Path(), info)
         return self
+
+    @model_validator(mode="after")
+    def _has_inputs(self) -> Self:
+        if not self.inputs("weather"):
+            raise ValueError("give weather.files, or a source of weather such as [sources.gfs]")
+        if not (self.species.ch4.inventory or self.sources.in_use("inventory")):
+            raise ValueError("give species.ch4.inventory, or a source such as [sources.edgar]")
+        return self
+
+    def inputs(self, role: Role) -> list[Path]:
+        """Return where the files of a role are looked for."""
+        gas, seen = self.species.ch4, self.observations
+        own = {
+            "weather": self.weather.files,
+            "inventory": [*gas.inventory, *gas.points, *(one.file for one in gas.rasters.values())],
+            "boundary": gas.boundary,
+            "satellite": seen.tropomi_ch4.files,
+            "stations": seen.stations.files,
+        }
+        return [*own[role], *map(self.downloads_of, self.sources.in_use(role))]
+
+    def downloads_of(self, source: str) -> Path:
+        """Return a source's folder. Its name changes with all that decides what is kept there."""
+        area = self.domain.model_dump_json(include={"bbox", "lambert", "top_hpa"})
+        choices = area + self.sources.in_use()[source].model_dump_json()
+        return self.downloads.folder / f"{source}-{zlib.crc32(choices.encode()):08x}"
 
     def as_json(self) -> dict[str, Any]:
         """Return all that decides the results, with paths relative to the settings file."""

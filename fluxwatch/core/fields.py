@@ -1,10 +1,11 @@
 """The one kind of gridded field in which every reader ends, and weather made of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fluxwatch.core.arrays import Floats
+from fluxwatch.core.arrays import Floats, Times
 from fluxwatch.core.grid import Grid
 
 
@@ -21,6 +22,17 @@ class Field:
     values: Floats
     pressure: Floats | float = 0.0
     sigma: Floats | float = 0.0
+
+
+@dataclass(frozen=True)
+class BoundaryFields:
+    """A gas's mole fractions at some instants, not yet read."""
+
+    product: str
+    kind: str
+    times: Times  # in the source's own order
+    read: Callable[[int], Field]  # by index into ``times``
+    climatology: str = ""  # how they were made, if they are not of their own days
 
 
 @dataclass(frozen=True)

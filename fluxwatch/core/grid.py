@@ -139,6 +139,11 @@ class Grid:
         inside = (x >= self.x_edges[0]) & (x < self.x_edges[-1])
         return np.asarray(inside & (y >= self.y_edges[0]) & (y < self.y_edges[-1]))
 
+    def tally(self, lon: Floats, lat: Floats, weights: Floats | None = None) -> Floats:
+        """Count points, or sum their weights, in each cell ``[y, x]``."""
+        x, y = self.project(lon, lat)
+        return np.histogram2d(y, x, (self.y_edges, self.x_edges), weights=weights)[0]
+
     @cached_property
     def centres(self) -> tuple[Floats, Floats]:
         """Longitudes and latitudes of the cell centres, each ``[y, x]``."""

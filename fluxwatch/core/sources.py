@@ -54,13 +54,25 @@ class Sources:
         listed = np.array([sector != UNLISTED for sector in self.sectors])
         return np.asarray(self.scaled * listed[:, None, None] + self.fixed)
 
+    def equals(self, other: "Sources") -> bool:
+        """Say whether two days have the same inventory."""
+        return all(map(np.array_equal, vars(self).values(), vars(other).values()))
+
+    def by_group(self, sectors: list[int] | None = None) -> Floats:
+        """Sum the ``scaled`` flux of all or some sectors, as ``[group, y, x]``."""
+        sums, group_of = (
+            np.zeros((len(self.groups), *self.scaled.shape[1:]), np.float32),
+            self.group_index,
+        )
+        for sector in range(len(self.sectors)) if sectors is None else sectors:
+            sums[group_of[sector]] += self.scaled[sector]
+        return sums
+
     def flux(self, factors: Floats, sectors: list[int] | None = None) -> Floats:
         """Sum all or some sectors under ``factors[group, y, x, member]``, as ``[y, x, member]``."""
-        sectors = list(range(len(self.sectors))) if sectors is None else sectors
-        by_group = np.zeros(factors.shape[:-1], np.float32)
-        np.add.at(by_group, np.take(self.group_index, sectors), self.scaled[sectors])
-        fixed = self.fixed[sectors].sum(axis=0, dtype=np.float32)
-        return np.asarray(np.einsum("gyx,gyxm->yxm", by_group, factors) + fixed[..., None])
+        fixed = self.fixed[slice(None) if sectors is None else sectors].sum(0, dtype=np.float32)
+        scaled = np.einsum("gyx,gyxm->yxm", self.by_group(sectors), factors)
+        return np.asarray(scaled + fixed[..., None])
 
 
 def factors_from_logs(logs: Floats) -> Floats:

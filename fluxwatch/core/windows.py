@@ -53,6 +53,12 @@ class Window:
         return (times - self.start) / np.timedelta64(1, "s")
 
 
+def dates_of(first: np.datetime64, last: np.datetime64) -> list[date]:
+    """Return the UTC dates from one instant's to another's, both included."""
+    start, end = np.array([first, last]).astype("datetime64[D]")
+    return list(np.arange(start, end + 1).tolist())
+
+
 def solar_hour(times: Times, lon: Floats) -> Floats:
     """Return local mean solar time in hours, from 0 up to 24, at longitudes in degrees."""
     return ((times - EPOCH) / HOUR + lon / 15.0) % 24.0

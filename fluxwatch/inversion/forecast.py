@@ -27,7 +27,7 @@ class Samples:
 
     equivalents: Floats  # [observation, member], mol mol-1
     sensitivity: Floats  # [observation], to a uniform rise of the background
-    clean_air: float  # mol mol-1, of the inflow near the ground
+    clean_air: Floats | float  # mol mol-1, of the inflow near the ground
     wind: Floats  # [observation, 3], Cartesian, m s-1, near the ground
 
 

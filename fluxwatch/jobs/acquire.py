@@ -1,20 +1,21 @@
 """The first stage: what lies in the input folders, and which files are set aside."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import structlog
 
 from fluxwatch import __version__
 from fluxwatch.config import Settings
+from fluxwatch.config.sources import Role
 from fluxwatch.errors import Fault, InputError, SettingsError
 from fluxwatch.jobs.files import has_settled, matching, signature
 from fluxwatch.jobs.input_file import DayFiles, InputFile
 from fluxwatch.jobs.prepare import span_of
 from fluxwatch.jobs.reader import HostileFileError, Reader
-from fluxwatch.products.record import Role
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.ledger.files import Examined
 
@@ -26,18 +27,6 @@ _REQUIRED_BY = {
 }
 
 
-def sources(settings: Settings) -> dict[Role, Sequence[Path]]:
-    """Return where the files of each role are looked for."""
-    gas = settings.species.ch4
-    return {
-        "weather": settings.weather.files,
-        "inventory": [*gas.inventory, *gas.points, *(one.file for one in gas.rasters.values())],
-        "boundary": gas.boundary,
-        "satellite": settings.observations.tropomi_ch4.files,
-        "stations": settings.observations.stations.files,
-    }
-
-
 class Catalogue:
     """The input folders at one moment. The ledger remembers each file, so it is examined once."""
 
@@ -46,21 +35,19 @@ class Catalogue:
         # What a verdict on a file depends on, besides the file.
         context = (
             __version__,
-            settings.domain.model_dump(exclude={"regions"}),
+            settings.domain.model_dump(exclude={"regions", "focus", "borders"}),
             settings.observations.stations.model_dump(
                 include={"time_zone", "date_order", "decimal_mark"}
             ),
         )
         self._context = hashlib.sha256(repr(context).encode()).hexdigest()[:8]
+        self._downloads = list(map(settings.downloads_of, settings.sources.in_use()))
         self._known: dict[tuple[str, str], Examined] = {}
         #: The roles in which some file is still being written.
         self.unsettled: set[Role] = set()
         #: The sound files that have changed since the last look, and whether their paths are new.
         self.arrivals: list[tuple[InputFile, bool]] = []
-        self.files: DayFiles = {
-            role: self._list(role, matching(patterns, _REQUIRED_BY.get(role)))
-            for role, patterns in sources(settings).items()
-        }
+        self.files: DayFiles = {role: self._list(role, self._find(role)) for role in get_args(Role)}
 
     def quarantine(self, bad_files: Iterable[InputFile]) -> None:
         """Leave files that now have a ``problem`` unopened from here on, until they change."""
@@ -71,6 +58,16 @@ class Catalogue:
                 known = self._known[bad.role, bad.origin]
                 self._ledger.files.update([known._replace(problem=bad.problem, quarantined=True)])
                 _report(bad)
+
+    def _find(self, role: Role) -> list[Path]:
+        patterns = self._settings.inputs(role)
+        own = matching(
+            (one for one in patterns if one not in self._downloads), _REQUIRED_BY.get(role)
+        )
+        return sorted({*own, *matching(one for one in patterns if one in self._downloads)})
+
+    def _is_download(self, path: Path) -> bool:
+        return any(map(path.is_relative_to, self._downloads))
 
     def _list(self, role: Role, paths: list[Path]) -> list[InputFile]:
         before, files, changed = self._ledger.files.of_role(role), [], []
@@ -84,7 +81,7 @@ class Catalogue:
                 stamp = f"{file.signature}-{status.st_ctime_ns}-{self._context}"
                 is_same = old is not None and old.signature == stamp
                 settle = self._settings.service.settle_seconds
-                if not is_same and not has_settled(path, status, settle):
+                if not (is_same or self._is_download(path) or has_settled(path, status, settle)):
                     log.warning(f"{path} is still being written, and is left for later.")
                     self.unsettled.add(role)
                     continue
@@ -118,7 +115,11 @@ class Catalogue:
         log.debug("Examining", file=file.origin)
         try:
             first, last = self._reader.call_on(
-                span_of, file, self._settings, read_seconds=self._settings.service.read_seconds
+                file.path,
+                span_of,
+                file,
+                self._settings,
+                read_seconds=self._settings.service.read_seconds,
             )
         except (InputError, SettingsError) as error:
             if isinstance(error, SettingsError):

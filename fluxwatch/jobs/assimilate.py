@@ -17,10 +17,12 @@ from fluxwatch.jobs.prepare import PreparedDay
 from fluxwatch.products.alerts import emission_alerts, observation_alerts
 from fluxwatch.products.concentrations import concentration_maps
 from fluxwatch.products.emissions import sources_dataset
+from fluxwatch.products.estimate import Estimate
 from fluxwatch.products.observations import observation_points
-from fluxwatch.products.record import DayRecord
+from fluxwatch.products.period import day_total
+from fluxwatch.products.record import DayRecord, DayTotal
 from fluxwatch.products.scores import fit_scores
-from fluxwatch.state.checkpoints import STATE
+from fluxwatch.state.checkpoints import STATE, Checkpoint
 from fluxwatch.state.snapshot import read_state, write_state
 
 SOURCES, RECORD = "sources.nc", "record.json"
@@ -29,6 +31,12 @@ FACTORS = "factors.npy"
 #: The products that later days cannot change, and that each version copies from the checkpoint.
 CONCENTRATIONS, OBSERVATIONS = "concentrations.nc", "observations.nc"
 _FIT = "fit.npz"
+_RECENT_DAYS = 60  # in a day's report
+
+
+def record_in(checkpoint: Checkpoint) -> DayRecord:
+    """Return the record of a checkpoint's day."""
+    return DayRecord.model_validate_json(checkpoint.file(RECORD).read_bytes())
 
 
 class DayRun:
@@ -86,10 +94,11 @@ class DayRun:
             self._fits = [Fit(seen, *(saved[item.name] for item in fields(Fit)[1:]))]
             self._done = int(saved["windows"])
 
-    def save(self, folder: Path, baseline: Path | None) -> DayRecord:
+    def save(self, folder: Path, baseline: Path | None, recent: list[DayTotal]) -> DayRecord:
         """Write the finished day's checkpoint files, and return its record.
 
-        ``baseline`` holds the ``FACTORS`` that say what emissions to expect.
+        ``baseline`` holds the ``FACTORS`` that say what emissions to expect, and ``recent`` is the
+        day before's.
         """
         domain, inputs, fit = self._domain, self._inputs, Fit.join(self._fits)
         write_state(folder / STATE, self.state)
@@ -103,6 +112,7 @@ class DayRun:
             record.alerts += emission_alerts(
                 expected, found, domain.grid, areas, domain.settings.alerts
             )
+        record.recent = [*recent[1 - _RECENT_DAYS :], self._day_total(record)]
         reference = domain.settings.species.ch4.background_ppb * PPB
         ground = inputs.weather[-1].surface_pressure
         air = concentration_maps(frame, domain.mesh, self.state, reference, ground)
@@ -113,6 +123,14 @@ class DayRun:
         frame.write(sources_dataset(frame, inputs.sources), folder / SOURCES, "The day's inventory")
         (folder / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
         return record
+
+    def _day_total(self, record: DayRecord) -> DayTotal:
+        logs, focus = (
+            (self.state.log_factors[0], self.state.free_log_factors[0]),
+            self._domain.focus,
+        )
+        estimate = Estimate.from_logs(self._inputs.sources, *logs)
+        return day_total(self._inputs.day, estimate, focus, self._domain.regions[0][focus], record)
 
 
 def _with_fates(record: DayRecord, fit: Fit) -> DayRecord:

@@ -10,10 +10,12 @@ import structlog
 from fluxwatch import __version__
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, days_from, end_of, last_ended, look_back, waits
+from fluxwatch.config.size import require_room
 from fluxwatch.errors import MissingWeatherError, NotYetError, OperatingError
 from fluxwatch.inversion.ensemble import State
-from fluxwatch.jobs.assimilate import FACTORS, DayRun
+from fluxwatch.jobs.assimilate import FACTORS, DayRun, record_in
 from fluxwatch.jobs.domain import Domain
+from fluxwatch.jobs.fetch import Fetcher
 from fluxwatch.jobs.order import Order, enter
 from fluxwatch.jobs.publish import Publisher
 from fluxwatch.jobs.reader import Reader
@@ -39,6 +41,7 @@ def run_cycle(settings: Settings, order: Order, reader: Reader | None = None) ->
     A ``reader`` that is passed in outlives the run, which saves a later one its start.
     """
     enter("acquire")
+    require_room(settings.domain, settings.filter)
     folder = settings.output.state
     with (
         only_one(folder, "writer", order.lock_seconds),
@@ -57,6 +60,14 @@ class _Cycle:
         self._checkpoints, self._archive = Checkpoints(self._disk), Archive(self._disk)
         reach = ledger.days.reach()
         self._checkpoints.require_none_after(reach + DAY if reach else settings.start)
+        self._fetcher = Fetcher(self._domain, reader)
+        self._fetcher.fetch(settings.start, "inventory")
+        if first := order.redo_from or ledger.days.horizon():
+            self._fetcher.look_back(
+                days_from(max(first, settings.start), reach or date.min),
+                order.now,
+                at_once=bool(order.until or order.redo_from),
+            )
         self._supply = Supply(settings, ledger, self._archive, reader)
         self._publisher = Publisher(self._domain, ledger, self._checkpoints)
         self._told: set[str] = set()
@@ -97,10 +108,11 @@ class _Cycle:
         failures, state, waiting = self._publish(), None, ""
         for number, day in enumerate(due):
             log.debug("Progress", done=number, due=len(due))
+            missing = self._fetch(day, is_new=day > reach)
             try:
                 if day > reach and not order.until:
                     self._require_observations(day)
-                state = self._run_day(day, state)
+                state = self._run_day(day, state, missing)
             except (NotYetError, MissingWeatherError) as error:
                 if isinstance(error, MissingWeatherError) and self._is_weather_overdue(day):
                     raise
@@ -114,6 +126,22 @@ class _Cycle:
             raise OperatingError(failures[0].fault, text)
         return waiting
 
+    def _fetch(self, day: date, *, is_new: bool) -> list[str]:
+        """Download a day's inputs, and say what was not to be had. A replay has what it needs."""
+        if not self._fetcher.stores:
+            return []
+        enter("acquire", day)
+        changes = self._fetcher.changes
+        try:
+            return self._fetcher.fetch(day)
+        except OperatingError:
+            if is_new:
+                raise
+            return []
+        finally:
+            if self._fetcher.changes > changes:
+                self._supply.look_again()
+
     def _is_weather_overdue(self, day: date) -> bool:
         deadline = end_of(self._settings, day) + waits(self._settings)["weather"]
         is_wanted_now = self._order.until is not None or self._order.now >= deadline
@@ -125,20 +153,22 @@ class _Cycle:
         for role, files in self._supply.catalogue.files.items():
             if role == "weather" or role not in allowed or self._order.now >= end + allowed[role]:
                 continue
+            if role == "satellite" and not self._settings.observations.tropomi_ch4.hold_day:
+                continue
             if not any(f.span and not f.problem and f.span[1] >= end.timestamp() for f in files):
                 raise NotYetError(
                     f"No {role} file reaches its end yet. It runs without one at "
                     f"{end + allowed[role]:%Y-%m-%d %H:%M} UTC, or with `run --until`."
                 )
 
-    def _run_day(self, day: date, state: State | None) -> State:
+    def _run_day(self, day: date, state: State | None, missing: list[str]) -> State:
         """Take ``state``, or else the newest checkpoint's, through a day, and record the day."""
         enter("prepare", day)
         last = self._checkpoints.newest(self._ledger)
         if last and state is None:
             last.verify(with_state=False)
             state = read_state(last.file(STATE))
-        inputs, uses, offers = self._supply.prepare(day)
+        inputs, uses, offers = self._supply.prepare(day, missing)
         groups = dict(
             zip(inputs.sources.sectors[:-1], inputs.sources.group_of_sector, strict=False)
         )
@@ -147,7 +177,7 @@ class _Cycle:
             inputs.record.notes += require_settings_fit(last, self._settings)
             inputs.record.notes += require_inputs_fit(last, setup)
 
-        baseline = self._baseline(day)
+        baseline, recent = self._baseline(day), record_in(last).recent if last else []
 
         enter("assimilate", day)
         run = DayRun(self._domain, inputs, state)
@@ -174,7 +204,7 @@ class _Cycle:
                 seconds = _timed_window(run)
             enter("checkpoint", day)
             with self._checkpoints.writing(day, setup, run.size) as folder:
-                record = run.save(folder, baseline)
+                record = run.save(folder, baseline, recent)
             checksum = self._checkpoints.checksum(day)
             self._ledger.days.complete(day, checksum, uses, offers, _summary(record))
             self._checkpoints.drop_unfinished()

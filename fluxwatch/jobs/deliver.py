@@ -7,7 +7,8 @@ import structlog
 
 from fluxwatch.adapters.delivery import Receiver, RefusedError
 from fluxwatch.config import Settings
-from fluxwatch.config.delivery import Secret, Target
+from fluxwatch.config.delivery import Target
+from fluxwatch.config.remote import Secret
 from fluxwatch.errors import Fault, FluxwatchError, OperatingError, SettingsError
 from fluxwatch.jobs.order import enter
 from fluxwatch.products.published import checked_files, collection_text, read_item

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.config import Settings
+from fluxwatch.config.deadlines import SPIN_UP_DAYS
 from fluxwatch.errors import SettingsError
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.score import Score, score
@@ -14,8 +15,6 @@ from fluxwatch.products.folders import staged
 from fluxwatch.state.ledger import open_ledger
 from fluxwatch.synthetic.twin import settings_text, true_flux, write_inputs
 from fluxwatch.synthetic.world import START, World
-
-SPIN_UP_DAYS = 10
 
 
 def write_demo(

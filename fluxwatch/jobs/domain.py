@@ -1,8 +1,12 @@
 """What stays the same from day to day: the mesh, the regions and the inventory."""
 
+import difflib
 from datetime import date
 from functools import cached_property, lru_cache
 
+import shapely
+
+from fluxwatch.adapters.borders import countries
 from fluxwatch.adapters.geojson import read_regions
 from fluxwatch.adapters.inventory import Inventory, Selection
 from fluxwatch.config import DomainSettings, Settings
@@ -18,6 +22,7 @@ from fluxwatch.jobs.prepare_additions import Additions, prepare_additions
 from fluxwatch.jobs.prepare_sources import WHOLE, prepare_sources
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
+from fluxwatch.products.report.maps import Backdrop
 from fluxwatch.products.totals import DOMAIN
 from fluxwatch.transport.mesh import Mesh
 
@@ -41,6 +46,7 @@ class Domain:
         self.settings = settings
         self.grid = make_grid(settings.domain)
         self.mesh = Mesh(self.grid, settings.domain.layers, settings.domain.top_hpa * 100)
+        self.focus = settings.domain.focus or DOMAIN
         #: The day's inventory on the grid, with its caveats; most days repeat the one before.
         self.sources = lru_cache(maxsize=1)(self._sources)
 
@@ -53,10 +59,23 @@ class Domain:
         return Frame(self.grid, self.day(day), self.settings.synthetic)
 
     @cached_property
+    def polygons(self) -> dict[str, shapely.Geometry]:
+        """The regions as the user drew them."""
+        path = self.settings.domain.regions
+        return {} if path is None else read_regions(path)
+
+    @cached_property
+    def backdrop(self) -> Backdrop:
+        """The borders on the reports' maps."""
+        path = self.settings.domain.borders
+        borders = read_regions(path).values() if path else (one.outline for one in countries())
+        return Backdrop.of(self.grid, borders, self.polygons, self.focus)
+
+    @cached_property
     def regions(self) -> tuple[dict[str, Floats], list[Note]]:
         """Each region's m2 in each cell, the whole domain first; and their caveats."""
         path, areas, notes = self.settings.domain.regions, {DOMAIN: self.grid.area}, []
-        if path is not None and (polygons := read_regions(path)):
+        if path is not None and (polygons := self.polygons):
             if DOMAIN in polygons:
                 raise InputError(
                     path, f"the name {DOMAIN!r} is taken by the whole grid", "Rename it"
@@ -71,13 +90,21 @@ class Domain:
             if outside := [name for name in polygons if name not in areas]:
                 text = f"These regions lie outside the domain: {', '.join(outside)}."
                 notes.append(Note(code="region_outside", text=text))
+        if self.focus not in areas:
+            close = ", ".join(map(repr, difflib.get_close_matches(self.focus, areas, cutoff=0)))
+            raise SettingsError(
+                f"domain.focus is {self.focus!r}, which is no region of {path} inside the domain. "
+                f"The nearest names are {close}."
+            )
         return areas, notes
 
     @cached_property
     def inventory(self) -> Inventory:
         """The inventory's files."""
-        gas = self.settings.species.ch4
-        return Inventory(matching(gas.inventory, required_by="species.ch4.inventory"), CH4)
+        settings = self.settings
+        own = matching(settings.species.ch4.inventory, required_by="species.ch4.inventory")
+        fetched = matching(map(settings.downloads_of, settings.sources.in_use("inventory")))
+        return Inventory([*own, *fetched], CH4)
 
     @cached_property
     def additions(self) -> Additions:

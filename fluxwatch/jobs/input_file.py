@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.config import Settings
+from fluxwatch.config.sources import Role
 from fluxwatch.core.observations import Reading
 from fluxwatch.core.windows import EPOCH, Window, seconds
 from fluxwatch.errors import FluxwatchError, InputError
 from fluxwatch.products.folders import sha256
-from fluxwatch.products.record import InputUse, Role
+from fluxwatch.products.record import InputUse
 
 #: The first and last instant in a file, in seconds since 1970.
 Span = tuple[float, float]

@@ -12,11 +12,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from fluxwatch.adapters.boundary import boundary_times
 from fluxwatch.adapters.formats import summarise
-from fluxwatch.adapters.geoschem import boundary_times
 from fluxwatch.adapters.tropomi.names import identify, is_blended
 from fluxwatch.adapters.weather import weather_times
 from fluxwatch.config import Settings
+from fluxwatch.config.sources import Role
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.averaging import super_observations
 from fluxwatch.core.observations import Observations
@@ -29,7 +30,7 @@ from fluxwatch.jobs.prepare_inflow import prepare_inflow
 from fluxwatch.jobs.prepare_orbits import prepare_pixels
 from fluxwatch.jobs.prepare_stations import prepare_samples, read_once
 from fluxwatch.jobs.prepare_weather import prepare_weather
-from fluxwatch.products.record import DayRecord, Role
+from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.inflow import Inflow
 
@@ -139,6 +140,8 @@ class _Parts:
     def columns(self) -> list[Observations]:
         satellite, grid = self._settings.observations.tropomi_ch4, self._mesh.grid
         pixels = prepare_pixels(self._files["satellite"], self._hours, grid, satellite, self.record)
+        if self._settings.inputs("satellite") and not any(f.span for f in self._files["satellite"]):
+            self.record.note("no_orbit", "No satellite orbit of this day has come.")
         errors = satellite.error_correlation, satellite.model_error_ppb * PPB
         return [super_observations(part, grid, *errors) for part in self._by_window(pixels)]
 

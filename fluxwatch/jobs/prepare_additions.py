@@ -34,13 +34,11 @@ def prepare_additions(settings: Settings, grid: Grid) -> Additions:
     lists = matching(gas.points, required_by="species.ch4.points")
     for path in lists:
         points = read_points(path, CH4, gas.decimal_mark)
-        inside, (x, y) = grid.contains(points.lon, points.lat), grid.project(points.lon, points.lat)
+        inside = grid.contains(points.lon, points.lat)
         for sector in np.unique(points.sector):
             which = inside & (points.sector == sector)
-            edges, rates = (grid.y_edges, grid.x_edges), points.rate[which]
-            fluxes[str(sector)] += (
-                np.histogram2d(y[which], x[which], edges, weights=rates)[0] / grid.area
-            )
+            rates = grid.tally(points.lon[which], points.lat[which], points.rate[which])
+            fluxes[str(sector)] += rates / grid.area
         if points.of_other_gases:
             text = f"{points.of_other_gases} rows of {path.name} are of other gases."
             notes.append(Note(code="inventory", text=text))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fluxwatch.adapters.geoschem import boundary_times, read_boundary
+from fluxwatch.adapters.boundary import boundary_times, climatology_in, read_boundary
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.interpolate import levels_on
 from fluxwatch.core.units import CH4, PPB
@@ -44,6 +44,10 @@ def prepare_inflow(
             f"The nearest boundary field is {days_away} days away; observations correct its level."
         )
         record.note("distant_boundary", text)
+
+    if made := climatology_in(held[times[0]][0]) or climatology_in(held[times[-1]][0]):
+        text = f"No boundary field of this day is out yet. The inflow is {made}"
+        record.note("climatological_inflow", f"{text}; observations correct its level and edges.")
 
     fields, pressure = [], mesh.pressure(mesh.sigma, air.surface_pressure)
     for path, index in (held[time] for time in times):

@@ -33,7 +33,5 @@ def prepare_pixels(
         if path in replaced_by:
             entry.fate, entry.detail = "superseded", replaced_by[path].name
         record.inputs.append(entry)
-    if settings.files and not any(orbit.span for orbit in files.values()):
-        record.note("no_orbit", "No file in observations.tropomi_ch4.files is of this day.")
     pixels = Observations.join([readings[files[path]].kept for path in best])
     return pixels[day.contains(pixels.time)]

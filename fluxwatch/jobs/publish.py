@@ -1,26 +1,17 @@
 """The publishing stage: a day's first version at once, then its revisions and its final one."""
 
-import shutil
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import date, datetime
-from pathlib import Path
 from typing import Any
 
 import structlog
 
 from fluxwatch.config.deadlines import DAY, is_closed
-from fluxwatch.core.sources import factors_from_logs
-from fluxwatch.core.units import CH4
 from fluxwatch.errors import OperatingError
-from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, RECORD, SOURCES
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.order import enter
-from fluxwatch.products.alerts import write_alerts
-from fluxwatch.products.emissions import emission_maps, members_dataset, read_sources
-from fluxwatch.products.estimate import FEWEST_MEMBERS, Estimate
+from fluxwatch.jobs.version import estimate_of, write_version
 from fluxwatch.products.folders import point, replacing, staged
-from fluxwatch.products.manifest import write_manifest
-from fluxwatch.products.picture import draw_picture
 from fluxwatch.products.published import (
     COLLECTION,
     LATEST,
@@ -30,13 +21,10 @@ from fluxwatch.products.published import (
     read_facts,
     read_item,
 )
-from fluxwatch.products.record import DayRecord
-from fluxwatch.products.totals import ALL_SECTORS, totals, write_totals
-from fluxwatch.state.checkpoints import STATE, Checkpoint, Checkpoints, DamagedCheckpointError
+from fluxwatch.state.checkpoints import Checkpoints, DamagedCheckpointError
 from fluxwatch.state.disk import Disk
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.ledger.products import Product
-from fluxwatch.state.snapshot import read_block
 
 log = structlog.get_logger()
 
@@ -126,12 +114,10 @@ class Publisher:
         folder = self._root / product.name
         last = product.day + self._lag * (product.status == "final")
         own, basis = (self._checkpoints.open(day, done[day]) for day in (product.day, last))
-        state, age = basis.file(STATE), (last - product.day).days
-        logs = (read_block(state, block, age) for block in ("log_factors", "free_log_factors"))
-        estimate = Estimate(read_sources(own.file(SOURCES)), *map(factors_from_logs, logs))
+        estimate = estimate_of(own, basis, (last - product.day).days)
         size = 3 * estimate.factors.nbytes + 2**20
         with self._disk.writing(size), staged(folder) as staging, self._disk.explained():
-            _write(staging, self._domain, product, own, estimate, last)
+            write_version(staging, self._domain, product, own, estimate, last)
         return product
 
     def _write_index(self) -> None:
@@ -152,51 +138,3 @@ class Publisher:
         facts = read_facts(newest)
         headline = {key: facts[key] for key in ("status", "regions", "alerts")}
         self._ledger.products.set_headline({"product": names[-1], **headline})
-
-
-def _write(
-    folder: Path, domain: Domain, product: Product, own: Checkpoint, estimate: Estimate, last: date
-) -> None:
-    day, frame, areas = product.day, domain.frame(product.day), domain.regions[0]
-    record = DayRecord.model_validate_json(own.file(RECORD).read_bytes())
-    rows = totals(estimate, areas)
-    if rows[0].decided_by == "inventory":
-        text = (
-            "The estimate is mostly the inventory: observations removed "
-            f"{rows[0].error_reduction:.0%} of the total's uncertainty."
-        )
-        record.note("mostly_inventory", text)
-
-    if (members := estimate.factors.shape[-1]) < FEWEST_MEMBERS:
-        text = f"{members} members are too few for a 90 % interval, which needs {FEWEST_MEMBERS}."
-        record.note("few_members", f"{text} The intervals given are too narrow.")
-
-    maps = emission_maps(frame, estimate)
-    about = {
-        "status": product.status,
-        "comment": "\n".join(note.text for note in record.notes) or "No caveats.",
-    }
-    frame.write(maps, folder / "emissions.nc", f"Methane emissions on {day}", **about)
-    frame.write(
-        members_dataset(frame, estimate), folder / "members.nc", f"Members on {day}", **about
-    )
-    for name in (CONCENTRATIONS, OBSERVATIONS):
-        shutil.copyfile(own.file(name), folder / name)
-    write_totals(folder / "totals.csv", day, rows, frame.synthetic)
-    write_alerts(folder / "alerts.csv", day, record.alerts, frame.synthetic)
-    draw_picture(folder / "emissions.png", frame, day, maps, rows[0], record.notes)
-    regions = {
-        row.region: {"prior": row.prior, "posterior": row.posterior, "spread": row.posterior_spread}
-        for row in rows
-        if row.sector == ALL_SECTORS
-    }
-    facts = {
-        "status": product.status,
-        "basis": product.basis,
-        "observed_until": str(last),
-        "totals": {CH4.name: asdict(rows[0])},
-        "regions": {CH4.name: regions},
-        **record.model_dump(),
-        "settings": own.setup["settings"],
-    }
-    write_manifest(folder, frame, domain.settings.output.name, day, product.version, facts)

@@ -5,10 +5,10 @@ Damage can hang or abort the netCDF library, and no exception handler survives t
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar, cast
 
 from fluxwatch.errors import Fault, InputError
-from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.jobs.prepare import load
 from fluxwatch.processes import Child, ChildLostError, Returned
 
@@ -20,12 +20,12 @@ class HostileFileError(InputError):
     """Reading a file hung or killed the process that read it."""
 
 
-def patience(files: Iterable[InputFile], read_seconds: float) -> float:
+def patience(paths: Iterable[Path], read_seconds: float) -> float:
     """Return the seconds after which reading some files counts as hung."""
     size = 0
-    for one in files:
+    for path in paths:
         with suppress(OSError):
-            size += one.path.stat().st_size
+            size += path.stat().st_size
     return read_seconds + size / _SLOWEST
 
 
@@ -53,13 +53,13 @@ class Reader:
             raise
 
     def call_on(
-        self, function: Callable[..., Result], file: InputFile, *more: object, read_seconds: float
+        self, path: Path, function: Callable[..., Result], *arguments: object, read_seconds: float
     ) -> Result:
-        """Call a function on one file, which is blamed if it hangs the child or kills it twice."""
-        seconds, killed_before = patience([file], read_seconds), False
+        """Call a function that reads one file, which is blamed for a hang or for two deaths."""
+        seconds, killed_before = patience([path], read_seconds), False
         while True:
             try:
-                return self.call(function, file, *more, seconds=seconds)
+                return self.call(function, *arguments, seconds=seconds)
             except ChildLostError as error:
                 if error.fault == Fault.CRASH and not killed_before:
                     killed_before = True  # one death may be the system's doing
@@ -70,7 +70,7 @@ class Reader:
                     else "reading it hung the library"
                 )
                 advice = "Replace the file, or touch it to have it tried again"
-                raise HostileFileError(file.path, cause, advice) from error
+                raise HostileFileError(path, cause, advice) from error
 
     def close(self) -> None:
         """End the child."""

@@ -1,7 +1,7 @@
 """Supplying a day with its inputs: choosing them, reading them safely, and archiving them."""
 
 import hashlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import chain
@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, end_of
+from fluxwatch.config.sources import Role
 from fluxwatch.errors import (
     FluxwatchError,
     InputError,
@@ -17,14 +18,13 @@ from fluxwatch.errors import (
     NotYetError,
     OperatingError,
 )
-from fluxwatch.jobs.acquire import Catalogue, sources
+from fluxwatch.jobs.acquire import Catalogue
 from fluxwatch.jobs.files import signature
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, serving
 from fluxwatch.jobs.prepare import PreparedDay, Survey, prepare, read_through, survey
 from fluxwatch.jobs.reader import HostileFileError, Reader, patience
 from fluxwatch.jobs.stand_ins import in_order, successor
 from fluxwatch.processes import ChildLostError
-from fluxwatch.products.record import Role
 from fluxwatch.state.archive import Archive
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.ledger.days import Offer, UsedFile
@@ -41,6 +41,10 @@ class Supply:
         self._settings, self._ledger = settings, ledger
         self._archive, self._reader = archive, reader
         self.catalogue = Catalogue(settings, ledger, reader)
+
+    def look_again(self) -> None:
+        """List the input folders anew, since files have been downloaded."""
+        self.catalogue = Catalogue(self._settings, self._ledger, self._reader)
 
     def offered(self, day: date) -> dict[Role, list[str]]:
         """Return, by role, a token for each sound file of a day that is in the input folders."""
@@ -64,11 +68,11 @@ class Supply:
         return [old for old, new in pairs if new and new.use().sha256 != old.sha256]
 
     def _successors(self, day: date) -> list[tuple[UsedFile, InputFile | None]]:
-        wanted, present = sources(self._settings), self._present(day)
+        present = self._present(day)
         return [
             (old, successor(old, present[old.role]))
             for old in self._ledger.days.uses(day, day)
-            if old.archived and old.role != "inventory" and wanted[old.role]
+            if old.archived and old.role != "inventory" and self._settings.inputs(old.role)
         ]
 
     def copy_of(self, used: UsedFile) -> InputFile | None:
@@ -83,11 +87,21 @@ class Supply:
         """Return the digests of what some roles would now give a day under some settings."""
         return self._read(survey, settings, day, roles)[0].digests
 
-    def prepare(self, day: date) -> tuple[PreparedDay, list[UsedFile], dict[str, Offer]]:
-        """Read and archive a day's inputs; return them, and what the ledger keeps of them."""
+    def prepare(
+        self, day: date, missing: Sequence[str]
+    ) -> tuple[PreparedDay, list[UsedFile], dict[str, Offer]]:
+        """Read and archive a day's inputs; return them, and what the ledger keeps of them.
+
+        ``missing`` says what could not be downloaded.
+        """
         if writing := self.catalogue.unsettled & {"inventory", "boundary"}:
             raise NotYetError(f"A file of the {min(writing)} is still being written.")
-        prepared, files = self._read(prepare, self._settings, day)
+        try:
+            prepared, files = self._read(prepare, self._settings, day)
+        except MissingWeatherError as error:
+            raise MissingWeatherError("\n".join([str(error), *missing[-3:]])) from None
+        for text in missing:
+            prepared.record.note("not_downloaded", text)
         by_path, used = {(one.role, one.path): one for one in files}, []
         for entry in prepared.record.inputs:
             file = by_path[entry.role, entry.path]
@@ -111,7 +125,8 @@ class Supply:
         while True:
             by_role = self._files(day, revised, bad_copies)
             files = list(chain(*by_role.values()))
-            seconds = None if is_large else patience(files, self._settings.service.read_seconds)
+            paths, each = (one.path for one in files), self._settings.service.read_seconds
+            seconds = None if is_large else patience(paths, each)
             try:
                 result = self._reader.call(function, settings, day, by_role, *more, seconds=seconds)
             except MissingWeatherError:
@@ -144,7 +159,7 @@ class Supply:
         found, seconds = [], self._settings.service.read_seconds
         for file in files:
             try:
-                self._reader.call_on(read_through, file, read_seconds=seconds)
+                self._reader.call_on(file.path, read_through, file, read_seconds=seconds)
             except HostileFileError as hostile:
                 found.append(file.failed(hostile))
         return found

@@ -110,7 +110,7 @@ def observation_alerts(fit: Fit, settings: AlertSettings) -> list[Alert]:
 def write_alerts(path: Path, day: date, alerts: list[Alert], synthetic: bool) -> None:
     """Write the table, which on most days has only its header."""
     rows = (alert.model_dump().values() for alert in alerts)
-    write_table(path, day, list(Alert.model_fields), rows, synthetic)
+    write_table(path, {"date": day}, list(Alert.model_fields), rows, synthetic)
 
 
 def _shares_beyond(expected: Floats, found: Floats) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import netCDF4
 import numpy as np
 import pyproj
 import xarray as xr
@@ -25,6 +26,13 @@ TIME = {"standard_name": "time", "units": "seconds since 1970-01-01", "calendar"
 def epoch_seconds(times: Times) -> Floats:
     """Encode times in the unit of ``TIME``; CF 1.8 has no 64-bit integers."""
     return (times - EPOCH) / np.timedelta64(1, "s")
+
+
+def open_product(path: Path) -> netCDF4.Dataset:
+    """Open a file for plain arrays; xarray would take several times as long."""
+    data = netCDF4.Dataset(path)
+    data.set_auto_mask(False)
+    return data
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+import netCDF4
 import numpy as np
 import xarray as xr
 
 from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.core.units import CH4
-from fluxwatch.products.cf import FLUX_UNIT, Frame
+from fluxwatch.products.cf import FLUX_UNIT, Frame, open_product
 from fluxwatch.products.estimate import Estimate, error_reduction, physical_interval
 
 _EMISSION = f"tendency_of_atmosphere_mass_content_of_{CH4.long_name}_due_to_emission"
@@ -99,25 +100,27 @@ def _by_sector(frame: Frame, sources: Sources, names: tuple[str, ...]) -> xr.Dat
 
 
 def read_sources(path: Path) -> Sources:
-    """Read what ``sources_dataset`` or ``members_dataset`` described."""
-    with xr.open_dataset(path, decode_times=False) as file:
-        data = file.isel(time=0)
-        floor = data["ch4_floor"].values[None]
-        return Sources(
-            sectors=(*map(str, data["sector_name"].values), UNLISTED),
-            group_of_sector=(*map(str, data["sector_group"].values), UNLISTED),
-            scaled=np.concatenate([data["ch4_scaled"].values, floor]),
-            fixed=np.concatenate([data["ch4_fixed"].values, np.zeros_like(floor)]),
-            coverage=data["ch4_inventory_coverage"].values,
-        )
+    """Read what ``sources_dataset`` described."""
+    with open_product(path) as data:
+        return _sources(data)
 
 
 def read_members(path: Path) -> Estimate:
-    """Read a published ``members.nc``."""
-    with xr.open_dataset(path, decode_times=False) as file:
-        data = file.isel(time=0).transpose(..., "member")
+    """Read a published ``members.nc``. In memory, the members stay the first axis."""
+    with open_product(path) as data:
         factors = (
-            np.concatenate([data[f"{name}_factor"].values, data[f"{name}_unlisted"].values[None]])
+            np.concatenate([data[f"{name}_factor"][:, :, 0], data[f"{name}_unlisted"][:]], axis=1)
             for name in ("ch4", "ch4_prior")
         )
-        return Estimate(read_sources(path), *factors)
+        return Estimate.of_day(_sources(data), *(np.moveaxis(one, 0, -1) for one in factors))
+
+
+def _sources(data: netCDF4.Dataset) -> Sources:
+    floor = data["ch4_floor"][:]
+    return Sources(
+        sectors=(*map(str, data["sector_name"][:]), UNLISTED),
+        group_of_sector=(*map(str, data["sector_group"][:]), UNLISTED),
+        scaled=np.concatenate([data["ch4_scaled"][:, 0], floor]),
+        fixed=np.concatenate([data["ch4_fixed"][:, 0], np.zeros_like(floor)]),
+        coverage=data["ch4_inventory_coverage"][:],
+    )

@@ -1,4 +1,4 @@
-"""A day's emissions, member by member, and how members become an interval."""
+"""Emissions, member by member, and how members become an interval."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.sources import Sources
+from fluxwatch.core.sources import Sources, factors_from_logs
 
 FEWEST_MEMBERS = 19  # with fewer, even their whole range holds less than 90 %
 
@@ -18,23 +18,27 @@ class Estimate:
     sources: Sources
     factors: Floats
     prior_factors: Floats  # had nothing been observed
+    #: Factors with the prior's relative spread about the posterior's mean. Errors grow with the
+    #: source: against the plain prior, one found to be twice the inventory would seem unobserved.
+    yardstick: Floats
 
-    @property
-    def yardstick(self) -> Floats:
-        """Factors with the prior's relative spread about the posterior's mean.
-
-        Errors grow with the source. Against the plain prior, a source found to be twice the
-        inventory would seem unobserved, and one found to be half of it well observed.
-        """
-        level = self.factors.mean(axis=-1, keepdims=True)
+    @classmethod
+    def of_day(cls, sources: Sources, factors: Floats, prior_factors: Floats) -> "Estimate":
+        """Work out the yardstick."""
+        level = factors.mean(axis=-1, keepdims=True)
         level[-1] += 1  # the unlisted sources' factor counts from the floor
-        return np.asarray(self.prior_factors * level)
+        return cls(sources, factors, prior_factors, prior_factors * level)
+
+    @classmethod
+    def from_logs(cls, sources: Sources, logs: Floats, free_logs: Floats) -> "Estimate":
+        """Take one day of the state's blocks."""
+        return cls.of_day(sources, factors_from_logs(logs), factors_from_logs(free_logs))
 
 
 def member_totals(sources: Sources, factors: Floats, areas: Floats) -> Floats:
     """Sum over ``areas[region, y, x]`` in m2, giving kg s-1 as ``[region, sector, member]``."""
     weights = sparse.csr_array(areas.reshape(len(areas), -1).astype(np.float64))
-    by_cell = factors.reshape(len(factors), -1, factors.shape[-1])
+    by_cell = np.ascontiguousarray(factors, np.float64).reshape(len(factors), -1, factors.shape[-1])
     totals = [
         (weights * scaled.ravel()) @ by_cell[group] + (weights @ fixed.ravel())[:, None]
         for scaled, fixed, group in zip(

@@ -13,7 +13,12 @@ from fluxwatch.core.grid import Grid, wrap_longitude
 from fluxwatch.products.cf import FORMAT_VERSION, Frame
 from fluxwatch.products.published import COLLECTION, MANIFEST, STAC_VERSION, multihash
 
-_MEDIA_TYPES = {".nc": "application/netcdf", ".csv": "text/csv", ".png": "image/png"}
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".nc": "application/netcdf",
+    ".csv": "text/csv",
+    ".png": "image/png",
+}
 
 
 def write_manifest(
@@ -51,7 +56,7 @@ def write_manifest(
             path.name: {
                 "href": f"./{path.name}",
                 "type": _MEDIA_TYPES[path.suffix],
-                "roles": ["overview" if path.suffix == ".png" else "data"],
+                "roles": ["overview" if path.suffix in (".html", ".png") else "data"],
                 "file:size": path.stat().st_size,
                 "file:checksum": multihash(path),
             }

@@ -1,11 +1,14 @@
 """``observations.nc``: each observation that reached the filter, its equivalents and its fate."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from fluxwatch.core.units import CH4
 from fluxwatch.inversion.window import Fate, Fit
-from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds
+from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds, open_product
 
 
 def observation_points(fit: Fit) -> xr.Dataset:
@@ -44,3 +47,21 @@ def observation_points(fit: Fit) -> xr.Dataset:
     }
     data["fate"] = axis, fit.fate.astype(np.int8), fates
     return data
+
+
+def read_points(path: Path) -> pd.DataFrame:
+    """Read what a report needs of a published ``observations.nc``."""
+    names = (
+        "lon",
+        "lat",
+        "inlet_height",
+        "count",
+        "fate",
+        "observed",
+        "forecast",
+        "posterior",
+        "site",
+    )
+    with open_product(path) as data:
+        is_empty = not data.dimensions["observation"].size
+        return pd.DataFrame({name: np.empty(0) if is_empty else data[name][:] for name in names})

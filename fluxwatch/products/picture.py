@@ -15,12 +15,11 @@ from matplotlib.figure import Figure
 from matplotlib.image import imsave
 
 from fluxwatch.core.grid import Grid, wrap_longitude
-from fluxwatch.core.units import YEAR
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
-from fluxwatch.products.totals import Total
+from fluxwatch.products.report.maps import TONNES_PER_KM2_YEAR, degrees
+from fluxwatch.products.totals import DOMAIN, Total
 
-_TONNES_PER_KM2_YEAR = 1e3 * YEAR  # from kg m-2 s-1
 _UNIT = "t km$^{-2}$ yr$^{-1}$"
 _GREY = "0.8"
 _VERDICTS = {
@@ -55,10 +54,8 @@ class _Sheet:
             axes.set_aspect(1 / np.cos(np.radians(lat.mean())))
             axes.set_title(title, y=1.0)
             axes.locator_params(nbins=5)
-            axes.xaxis.set_major_formatter(
-                lambda x, _: _degrees(float(wrap_longitude(x)), "W", "E")
-            )
-            axes.yaxis.set_major_formatter(lambda y, _: _degrees(y, "S", "N"))
+            axes.xaxis.set_major_formatter(lambda x, _: degrees(float(wrap_longitude(x)), "W", "E"))
+            axes.yaxis.set_major_formatter(lambda y, _: degrees(y, "S", "N"))
             bar = self.figure.colorbar(mesh, ax=axes, label=unit, shrink=0.85, extend=beyond)
             self.meshes.append(mesh)
             self._changing += [mesh, *axes.spines.values(), *[bar.ax] * (unit == _UNIT)]
@@ -85,9 +82,9 @@ _sheet = lru_cache(maxsize=1)(_Sheet)
 def draw_picture(
     path: Path, frame: Frame, day: date, maps: xr.Dataset, total: Total, notes: list[Note]
 ) -> None:
-    """Draw four maps from ``emission_maps`` under the domain's total."""
+    """Draw four maps from ``emission_maps`` under the headline's total."""
     prior, posterior = (
-        maps[f"ch4_{n}"].values[0] * _TONNES_PER_KM2_YEAR for n in ("prior", "posterior")
+        maps[f"ch4_{n}"].values[0] * TONNES_PER_KM2_YEAR for n in ("prior", "posterior")
     )
     uncovered, sheet = maps["ch4_inventory_coverage"].values < 0.01, _sheet(frame.grid)
     top = max(float(np.quantile(np.maximum(prior, posterior), 0.998)), 1e-6)
@@ -101,6 +98,7 @@ def draw_picture(
         mesh.set(array=values, clim=limits)
 
     title = f"{'SYNTHETIC DATA. ' * frame.synthetic}Methane emissions on {day}"
+    title += "" if total.region == DOMAIN else f": {textwrap.shorten(total.region, 40)}"
     headline = (
         f"{total.posterior:.3g} Tg a year (90 % interval {total.posterior_lower:.3g} to "
         f"{total.posterior_upper:.3g}) against {total.prior:.3g} in the inventory: "
@@ -112,7 +110,3 @@ def draw_picture(
     for line, text in zip(sheet.lines, (title, headline, footer), strict=True):
         line.set_text(text)
     sheet.save(path)
-
-
-def _degrees(value: float, negative: str, positive: str) -> str:
-    return f"{abs(value):g}°{negative if value < 0 else positive}"

@@ -1,7 +1,9 @@
 """Reading and listing published products. It needs nothing scientific, so delivery is light."""
 
 import json
+import re
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,14 @@ def facts_if_readable(folder: Path) -> dict[str, Any]:
         return read_facts(folder)
     except (OSError, ValueError, KeyError, TypeError):
         return {}
+
+
+def newest_versions(root: Path) -> dict[date, Path]:
+    """Return each day's highest version in a folder of products, oldest day first."""
+    pattern = re.compile(r"(\d{4}-\d\d-\d\d)/v(\d+)")
+    matches = (pattern.fullmatch(f"{path.parent.name}/{path.name}") for path in root.glob("*/v*"))
+    found = sorted((match[1], int(match[2]), match[0]) for match in matches if match)
+    return {date.fromisoformat(day): root / name for day, _, name in found}
 
 
 def checked_files(folder: Path) -> list[Path] | None:

@@ -1,12 +1,14 @@
 """What a day used and what a reader must know of it; saved with its checkpoint, and published."""
 
 from collections import Counter
+from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-Role = Literal["weather", "inventory", "boundary", "satellite", "stations"]
+from fluxwatch.config.sources import Role
 
 
 class InputUse(BaseModel):
@@ -41,6 +43,40 @@ class Scores(BaseModel):
     chi_square: float  # per observation; 1 if the claimed errors are true
 
 
+def pooled(days: Iterable[dict[str, dict[str, float]]]) -> dict[str, dict[str, float]]:
+    """Take several days' ``Scores`` together, by kind of observation."""
+    by_kind: dict[str, list[dict[str, float]]] = {}
+    for day in days:
+        for kind, scores in day.items():
+            by_kind.setdefault(kind, []).append(scores)
+    return {kind: _pooled(scores) for kind, scores in by_kind.items()}
+
+
+def _pooled(days: list[dict[str, float]]) -> dict[str, float]:
+    count = sum(day["count"] for day in days)
+
+    def mean(name: str, power: int) -> float:
+        return float(
+            (sum(day["count"] * day[name] ** power for day in days) / count) ** (1 / power)
+        )
+
+    means = {name: mean(name, 1) for name in ("bias", "chi_square")}
+    sizes = {name: mean(name, 2) for name in days[0].keys() - {"count", *means}}
+    return {"count": count, **means, **dict(sorted(sizes.items()))}
+
+
+class DayTotal(BaseModel):
+    """One day's headline in Tg a year, with its 90 % interval."""
+
+    day: date
+    region: str
+    prior: float
+    posterior: float
+    lower: float
+    upper: float
+    assimilated: int  # observations of that day
+
+
 class Alert(BaseModel):
     """A place that deserves a look."""
 
@@ -64,6 +100,8 @@ class DayRecord(BaseModel):
     observations: dict[str, int] = {}
     fit: dict[str, Scores] = {}
     alerts: list[Alert] = []
+    #: The last weeks' first estimates, so that a report depends on its checkpoint alone.
+    recent: list[DayTotal] = []
 
     def rejected_pixels(self) -> Counter[str]:
         """Count the orbits' rejected pixels. Most miss the domain, which is no rejection."""

@@ -1,8 +1,7 @@
 """What every CSV product shares: its first and last columns, and cells that stay text."""
 
 import csv
-from collections.abc import Iterable, Sequence
-from datetime import date
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from fluxwatch.core.units import CH4
@@ -10,17 +9,17 @@ from fluxwatch.core.units import CH4
 
 def write_table(
     path: Path,
-    day: date,
+    when: Mapping[str, object],
     columns: Sequence[str],
     rows: Iterable[Iterable[str | float]],
     synthetic: bool,
 ) -> None:
-    """Write a day's rows in UTF-8."""
+    """Write rows in UTF-8, each beginning with the columns ``when``."""
     with path.open("w", encoding="utf-8", newline="") as stream:
         writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(["date", "species", *columns, "synthetic"])
+        writer.writerow([*when, "species", *columns, "synthetic"])
         for row in rows:
-            writer.writerow([day, CH4.name, *map(_cell, row), str(synthetic).lower()])
+            writer.writerow([*when.values(), CH4.name, *map(_cell, row), str(synthetic).lower()])
 
 
 def _cell(value: str | float) -> str:

@@ -1,21 +1,25 @@
 """``totals.csv``: emissions by region and sector."""
 
 from bisect import bisect
-from dataclasses import astuple, dataclass, fields
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 
 from fluxwatch.core.arrays import Floats
+from fluxwatch.core.sources import UNLISTED
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.products.estimate import Estimate, error_reduction, member_totals, physical_interval
 from fluxwatch.products.tables import write_table
 
 DOMAIN, ALL_SECTORS = "domain", "all"
 _DECIDERS = "inventory", "both", "observations"
+#: The least error reduction that counts. Below it, an estimate mostly repeats the inventory.
+CONSTRAINED = 0.15
 # Errors down by 29 % halve the variance: beyond that, observations outweigh the inventory.
-_BOTH, _OBSERVATIONS = 0.15, 1 - 0.5**0.5
+_OBSERVATIONS = 1 - 0.5**0.5
 
 
 @dataclass(frozen=True)
@@ -35,39 +39,95 @@ class Total:
     decided_by: str  # "inventory", "both" or "observations"
     inventory_coverage: float  # the share of the region's area that the inventory reaches
 
+    @property
+    def is_significant(self) -> bool:
+        """Whether the inventory lies outside the estimate's interval, by more than rounding."""
+        slack = 1e-5 * abs(self.prior) + 1e-12
+        return not self.posterior_lower - slack <= self.prior <= self.posterior_upper + slack
 
-def totals(estimate: Estimate, areas: dict[str, Floats]) -> list[Total]:
-    """Sum each member over each region's ``[y, x]`` areas in m2, and only then reduce them."""
-    sources, stacked = estimate.sources, np.stack(list(areas.values()))
-    prior, posterior, yardstick = (
-        _with_sum(member_totals(sources, factors, stacked) / TG_PER_YEAR)
-        for factors in (estimate.prior_factors, estimate.factors, estimate.yardstick)
-    )
-    inventory, sinks = (
-        _with_sum(np.einsum("ryx,syx->rs", stacked, flux) / TG_PER_YEAR)
-        for flux in (sources.inventory, sources.fixed)
-    )
-    covered = (stacked * sources.coverage).sum(axis=(1, 2)) / stacked.sum(axis=(1, 2))
-    before, after = physical_interval(prior, sinks), physical_interval(posterior, sinks)
-    reduction = error_reduction(posterior, yardstick)
-    return [
-        Total(
-            region=region,
-            sector=sector,
-            prior=inventory[r, s],
-            prior_lower=before[0, r, s],
-            prior_upper=before[1, r, s],
-            posterior=posterior[r, s].mean(),
-            posterior_lower=after[0, r, s],
-            posterior_upper=after[1, r, s],
-            posterior_spread=posterior[r, s].std(ddof=1),
-            error_reduction=reduction[r, s],
-            decided_by=_DECIDERS[bisect((_BOTH, _OBSERVATIONS), reduction[r, s])],
-            inventory_coverage=covered[r],
+
+_COLUMNS = [*(item.name for item in fields(Total)), "unit"]
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Each member's totals in Tg a year. Unlike intervals, they can be added up further."""
+
+    regions: tuple[str, ...]
+    sectors: tuple[str, ...]
+    members: Floats  # [3, region, sector, member]: the prior, the posterior and the yardstick
+    listed: Floats  # [2, region, sector]: the inventory, and the sinks in it
+    coverage: Floats  # [region]
+
+    @classmethod
+    def of(cls, estimate: Estimate, areas: Mapping[str, Floats]) -> "Sums":
+        """Sum each member over each region's ``[y, x]`` areas in m2."""
+        sources, stacked = estimate.sources, np.stack(list(areas.values()))
+        cases = estimate.prior_factors, estimate.factors, estimate.yardstick
+        members = np.stack([member_totals(sources, factors, stacked) for factors in cases])
+        listed = np.einsum("ryx,ksyx->krs", stacked, np.stack([sources.inventory, sources.fixed]))
+        covered = (stacked * sources.coverage).sum(axis=(1, 2)) / stacked.sum(axis=(1, 2))
+        return cls(
+            tuple(areas), sources.sectors, members / TG_PER_YEAR, listed / TG_PER_YEAR, covered
         )
-        for r, region in enumerate(areas)
-        for s, sector in enumerate((ALL_SECTORS, *sources.sectors))
-    ]
+
+    @classmethod
+    def mean(cls, parts: Sequence["Sums"], weights: Sequence[int]) -> "Sums":
+        """Average some periods. A sector that one of them lacks is zero there."""
+        listed = sorted({sector for part in parts for sector in part.sectors} - {UNLISTED})
+        aligned = [part.regrouped(str, (*listed, UNLISTED)) for part in parts]
+        means = (
+            np.average([getattr(part, name) for part in aligned], axis=0, weights=weights)
+            for name in ("members", "listed", "coverage")
+        )
+        return cls(parts[0].regions, aligned[0].sectors, *means)
+
+    def regrouped(self, name_of: Callable[[str], str], names: Sequence[str] = ()) -> "Sums":
+        """Add up the sectors that get the same name, in the order of ``names`` or else sorted."""
+        names = names or sorted(set(map(name_of, self.sectors)))
+        belongs = np.equal.outer(names, list(map(name_of, self.sectors)))
+        members, listed = (
+            np.einsum("ns,krs...->krn...", belongs, values)
+            for values in (self.members, self.listed)
+        )
+        return Sums(self.regions, tuple(names), members, listed, self.coverage)
+
+    def rows(self) -> list[Total]:
+        """Reduce the members, for each region in all and then by sector."""
+        prior, posterior, yardstick, inventory, sinks = map(
+            _with_sum, (*self.members, *self.listed)
+        )
+        before, after = physical_interval(prior, sinks), physical_interval(posterior, sinks)
+        mean, spread = posterior.mean(axis=-1), posterior.std(axis=-1, ddof=1)
+        reduction = error_reduction(posterior, yardstick)
+        return [
+            Total(
+                region=region,
+                sector=sector,
+                prior=inventory[r, s],
+                prior_lower=before[0, r, s],
+                prior_upper=before[1, r, s],
+                posterior=mean[r, s],
+                posterior_lower=after[0, r, s],
+                posterior_upper=after[1, r, s],
+                posterior_spread=spread[r, s],
+                error_reduction=reduction[r, s],
+                decided_by=decider(reduction[r, s]),
+                inventory_coverage=self.coverage[r],
+            )
+            for r, region in enumerate(self.regions)
+            for s, sector in enumerate((ALL_SECTORS, *self.sectors))
+        ]
+
+
+def decider(reduction: float) -> str:
+    """Say what decided an estimate with so much error reduction."""
+    return _DECIDERS[bisect((CONSTRAINED, _OBSERVATIONS), reduction)]
+
+
+def headline(rows: Iterable[Total], region: str) -> Total:
+    """Return the row of one region's total."""
+    return next(row for row in rows if (row.region, row.sector) == (region, ALL_SECTORS))
 
 
 def _with_sum(by_sector: Floats) -> Floats:
@@ -75,6 +135,33 @@ def _with_sum(by_sector: Floats) -> Floats:
 
 
 def write_totals(path: Path, day: date, rows: list[Total], synthetic: bool) -> None:
-    """Write the table."""
-    columns = [*(item.name for item in fields(Total)), "unit"]
-    write_table(path, day, columns, ([*astuple(row), "Tg/yr"] for row in rows), synthetic)
+    """Write a day's table."""
+    write_table(path, {"date": day}, _COLUMNS, map(_cells, rows), synthetic)
+
+
+def write_period_totals(
+    path: Path,
+    when: Mapping[str, object],
+    tables: Mapping[str, list[Total]],
+    gwp: tuple[str, float],
+    synthetic: bool,
+) -> None:
+    """Write a period's rows under the name of their breakdown, with a named warming potential."""
+    bounds = "posterior", "posterior_lower", "posterior_upper"
+    columns = ["breakdown", *_COLUMNS, "significant", *(f"{name}_co2e" for name in bounds), "gwp"]
+    rows: list[list[str | float]] = [
+        [
+            breakdown,
+            *_cells(row),
+            str(row.is_significant).lower(),
+            *(gwp[1] * getattr(row, name) for name in bounds),
+            gwp[0],
+        ]
+        for breakdown, table in tables.items()
+        for row in table
+    ]
+    write_table(path, when, columns, rows, synthetic)
+
+
+def _cells(row: Total) -> list[str | float]:
+    return [*vars(row).values(), "Tg/yr"]

@@ -3,13 +3,14 @@
 import signal
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import timedelta
 
 import structlog
 
 from fluxwatch import __version__
 from fluxwatch.config import Settings
+from fluxwatch.config.size import require_room
 from fluxwatch.errors import Fault, FluxwatchError, OperatingError
 from fluxwatch.processes import caught
 from fluxwatch.service.clock import Clock
@@ -19,10 +20,7 @@ from fluxwatch.service.notify import Notifier
 from fluxwatch.service.schedule import Schedule
 from fluxwatch.service.supervisor import Supervisor
 from fluxwatch.service.task import Task
-from fluxwatch.state.checkpoints import Checkpoints, DamagedCheckpointError
-from fluxwatch.state.continuity import require_settings_fit
-from fluxwatch.state.disk import Disk
-from fluxwatch.state.ledger import open_ledger
+from fluxwatch.state.continuity import require_state_fits
 from fluxwatch.state.lock import only_one
 
 log = structlog.get_logger()
@@ -44,7 +42,8 @@ def serve(settings: Settings, listen: str, clock: Clock) -> None:
 
         try:
             _claim(stack, settings)
-            _require_fit(settings)
+            require_room(settings.domain, settings.filter)
+            require_state_fits(settings)
             address = stack.enter_context(listening(listen, monitor))
         except FluxwatchError as error:
             count(error.fault, str(error))
@@ -78,17 +77,6 @@ def _claim(stack: ExitStack, settings: Settings) -> None:
     except OperatingError as error:
         if error.fault == Fault.SECOND_INSTANCE:
             raise
-
-
-def _require_fit(settings: Settings) -> None:
-    """Refuse to start on settings that no wake could mend. Other faults are the cycle's to meet."""
-    state = settings.output.state
-    with (
-        suppress(OperatingError, DamagedCheckpointError),
-        open_ledger(state, create=False, wait=1) as ledger,
-    ):
-        if last := Checkpoints(Disk(state)).newest(ledger):
-            require_settings_fit(last, settings)
 
 
 def _describe(jump: float, clock: Clock) -> str:

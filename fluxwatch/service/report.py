@@ -6,6 +6,7 @@ from typing import Any
 
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, end_of, last_ended, waits
+from fluxwatch.products.record import pooled
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.ledger.files import Examined
 from fluxwatch.state.ledger.history import Ending, Incident
@@ -60,11 +61,7 @@ class Report:
 
     def pooled_scores(self) -> dict[str, dict[str, float]]:
         """Return the newest days' scores taken together, by kind of observation."""
-        by_kind: dict[str, list[dict[str, float]]] = {}
-        for summary in self.summaries.values():
-            for kind, scores in summary["fit"].items():
-                by_kind.setdefault(kind, []).append(scores)
-        return {kind: _pooled(days) for kind, days in by_kind.items()}
+        return pooled(summary["fit"] for summary in self.summaries.values())
 
 
 def _source(ledger: Ledger, settings: Settings, role: str, done: date) -> Source:
@@ -75,16 +72,3 @@ def _source(ledger: Ledger, settings: Settings, role: str, done: date) -> Source
     if settings.end and done >= settings.end:
         return Source(newest, None)
     return Source(newest, since + (DAY + waits(settings)[role]).total_seconds())
-
-
-def _pooled(days: list[dict[str, float]]) -> dict[str, float]:
-    count = sum(day["count"] for day in days)
-
-    def mean(name: str, power: int) -> float:
-        return float(
-            (sum(day["count"] * day[name] ** power for day in days) / count) ** (1 / power)
-        )
-
-    means = {name: mean(name, 1) for name in ("bias", "chi_square")}
-    sizes = {name: mean(name, 2) for name in days[0].keys() - {"count", *means}}
-    return {"count": count, **means, **dict(sorted(sizes.items()))}

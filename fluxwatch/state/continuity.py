@@ -1,12 +1,15 @@
 """Whether a saved ensemble may carry on under today's settings and inputs."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from fluxwatch.config import Settings
-from fluxwatch.errors import SettingsError
+from fluxwatch.errors import OperatingError, SettingsError
 from fluxwatch.products.record import Note
-from fluxwatch.state.checkpoints import Checkpoint
+from fluxwatch.state.checkpoints import Checkpoint, Checkpoints, DamagedCheckpointError
+from fluxwatch.state.disk import Disk
+from fluxwatch.state.ledger import open_ledger
 
 # The settings that give a saved state its meaning. All others may change between days.
 _BINDING = (
@@ -44,8 +47,19 @@ def require_settings_fit(checkpoint: Checkpoint, settings: Settings) -> list[Not
     return [Note(code="settings_changed", text=text)] if keys else []
 
 
+def require_state_fits(settings: Settings) -> None:
+    """Do the same with the newest checkpoint, if there is a sound one."""
+    state = settings.output.state
+    with (
+        suppress(OperatingError, DamagedCheckpointError),
+        open_ledger(state, create=False, wait=1) as ledger,
+    ):
+        if last := Checkpoints(Disk(state)).newest(ledger):
+            require_settings_fit(last, settings)
+
+
 def require_inputs_fit(checkpoint: Checkpoint, now: dict[str, Any]) -> list[Note]:
-    """Do the same for the inventory's sectors and the kind of satellite product."""
+    """Check likewise the inventory's sectors and the kind of satellite product."""
     then = checkpoint.setup
     pairs: dict[str, tuple[object, ...]] = {
         f"species.ch4.sectors.{sector}.group": (then["groups"][sector], now["groups"][sector])

@@ -1,14 +1,14 @@
 """Runs the twin's true atmosphere, and writes what a user would have of it."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
-from shapely.geometry import box, mapping
+from shapely.geometry import box
 
+from fluxwatch.adapters.geojson import write_regions
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.fields import Field, Weather
 from fluxwatch.core.grid import Grid
@@ -104,12 +104,8 @@ def write_inputs(
         write_edgar(
             folder / "inventory", sector=sector, year=START.year, grid=_INVENTORY_GRID, flux=flux
         )
-    features = [
-        {"type": "Feature", "properties": {"name": name}, "geometry": mapping(box(*edges))}
-        for name, edges in REGIONS.items()
-    ]
-    (folder / "regions.geojson").write_text(
-        json.dumps({"type": "FeatureCollection", "features": features})
+    write_regions(
+        folder / "regions.geojson", {name: box(*edges) for name, edges in REGIONS.items()}
     )
 
     truth = _TrueAtmosphere(world, Window.of_day(START - timedelta(_LEAD_DAYS)).start)

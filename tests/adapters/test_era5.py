@@ -7,8 +7,8 @@ import netCDF4
 import numpy as np
 import pytest
 
+from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.weather import WeatherArchive, summarise, weather_times
-from fluxwatch.adapters.weather.crop import Crop
 from fluxwatch.adapters.weather.files import open_weather
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.windows import HOUR
@@ -95,8 +95,8 @@ def test_zip_named_nc_is_read(tmp_path, layout):
 
 
 def test_zip_that_expands_absurdly_is_refused(tmp_path):
-    (tmp_path / "zeros.nc").write_bytes(bytes(2_000_000))
-    with pytest.raises(InputError, match="would expand to 2 MB"):
+    (tmp_path / "zeros.nc").write_bytes(bytes(70_000_000))
+    with pytest.raises(InputError, match="would expand to 70 MB"):
         weather_times(pack(tmp_path / "reply.nc", tmp_path / "zeros.nc"))
 
 

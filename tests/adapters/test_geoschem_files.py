@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fluxwatch.adapters.geoschem import boundary_times, read_boundary, summarise
+from fluxwatch.adapters.boundary import boundary_times, read_boundary, summarise
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.units import CH4
 from fluxwatch.errors import InputError

@@ -19,7 +19,10 @@ def test_scores_worked_by_hand():
     factors = np.stack([members[None], 0 * members[None]])
     area = np.full((1, 2), TG_PER_YEAR)
     result = score(
-        [Estimate(sources, factors, factors)], np.array([[3.0, 2.0]]), area, np.eye(2)[:, None]
+        [Estimate.of_day(sources, factors, factors)],
+        np.array([[3.0, 2.0]]),
+        area,
+        np.eye(2)[:, None],
     )
     assert result.region_error_reduction == pytest.approx(1 - 1.5 / 5**0.5)
     assert (result.coverage_90, result.total_bias, result.prior_total) == pytest.approx(

@@ -15,7 +15,7 @@ import cftime
 import numpy as np
 
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.core.windows import HOUR, Window, dates_of
 
 UNDATED = 1  # the year given to values that hold in any year
 
@@ -36,8 +36,7 @@ def span_of(period: Window) -> str | None:
 
 def days_of(period: Window) -> list[date]:
     """Return the days that a period touches."""
-    first, last = np.array([period.start, period.end - 1]).astype("datetime64[D]")
-    return list(np.arange(first, last + 1).tolist())
+    return dates_of(period.start, period.end - 1)
 
 
 def year_of(period: Window) -> int:

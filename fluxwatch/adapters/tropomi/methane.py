@@ -21,6 +21,15 @@ from fluxwatch.core.units import CH4, PPB
 from fluxwatch.errors import InputError
 
 DATASET = "tropomi_ch4"
+#: All that is read of either product, and so all that a download keeps.
+VARIABLES = (
+    *("time", "delta_time", "time_utc", "longitude", "latitude"),
+    *("longitude_bounds", "latitude_bounds", "qa_value", "chi_square_SWIR"),
+    *("methane_mixing_ratio_bias_corrected", BLENDED_VALUE, "methane_mixing_ratio_precision"),
+    *("column_averaging_kernel", "methane_profile_apriori", "dry_air_subcolumns"),
+    *("surface_pressure", "pressure_interval", "surface_altitude", "surface_classification"),
+    *("surface_albedo_SWIR", "surface_albedo_NIR", "aerosol_optical_thickness_SWIR"),
+)
 
 
 class ColumnOperator(NamedTuple):
@@ -99,12 +108,12 @@ def _read(granule: Granule, settings: TropomiSettings, domain: Grid | None, site
     rejected: Counter[str] = Counter()
     keep = np.ones(lat.shape, dtype=bool)
     if domain is not None:
-        keep = screen(keep, {"outside_domain": ~_inside(domain, lon, lat)}, rejected)
+        keep = screen(keep, {"outside_domain": ~inside(domain, lon, lat)}, rejected)
     if not keep.any():
         return Reading(Observations.none(), rejected)
 
     destripe = settings.destripe and granule.is_swath
-    rows = _rows_around(keep, MARGIN if destripe else 0)
+    rows = rows_around(keep, MARGIN if destripe else 0)
     value_name = "methane_mixing_ratio_bias_corrected" if granule.is_swath else BLENDED_VALUE
     scene = {
         "lon": lon[rows],
@@ -121,7 +130,7 @@ def _read(granule: Granule, settings: TropomiSettings, domain: Grid | None, site
         scene["value"] -= stripe_offsets(np.where(unfit, np.nan, scene["value"]))
 
     pixels = {name: values[keep[rows]] for name, values in scene.items()}
-    rows = _rows_around(keep)
+    rows = rows_around(keep)
     pixels |= _retrievals(granule, rows, keep[rows], pixels["lon"])
     time = granule.times(rows)[np.nonzero(keep[rows])[0]]
     sound = screen(np.ones(time.size, dtype=bool), retrieval_faults(pixels, time), rejected)
@@ -129,15 +138,16 @@ def _read(granule: Granule, settings: TropomiSettings, domain: Grid | None, site
     return Reading(_observations(pixels, time[sound], site, settings), rejected)
 
 
-def _inside(domain: Grid, lon: Floats, lat: Floats) -> Bools:
+def inside(domain: Grid, lon: Floats, lat: Floats) -> Bools:
     """Say which centres lie in the domain, projecting only those near its latitudes."""
     _, node_lat = domain.nodes
-    inside: Bools = (lat > node_lat.min() - 1) & (lat < node_lat.max() + 1)
-    inside[inside] = domain.contains(lon[inside], lat[inside])
-    return inside
+    near: Bools = (lat > node_lat.min() - 1) & (lat < node_lat.max() + 1)
+    near[near] = domain.contains(lon[near], lat[near])
+    return near
 
 
-def _rows_around(pixels: Bools, margin: int = 0) -> slice:
+def rows_around(pixels: Bools, margin: int = 0) -> slice:
+    """Return the rows from the first to the last that hold any of some pixels, and a margin."""
     rows = np.nonzero(pixels)[0]
     return slice(max(rows[0] - margin, 0), rows[-1] + 1 + margin)
 

@@ -1,4 +1,4 @@
-"""Weather from ERA5 and WRF. Each format's reader lists a file's records; the rest is shared."""
+"""Weather from ERA5, GFS and WRF. Each reader lists a file's records; the rest is shared."""
 
 from fluxwatch.adapters.weather.archive import WeatherArchive, weather_times
 from fluxwatch.adapters.weather.summary import summarise

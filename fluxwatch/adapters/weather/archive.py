@@ -8,9 +8,9 @@ from typing import Self
 
 import numpy as np
 
+from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.netcdf import REPLACE
 from fluxwatch.adapters.weather import quantities
-from fluxwatch.adapters.weather.crop import Crop
 from fluxwatch.adapters.weather.files import open_weather
 from fluxwatch.adapters.weather.quantities import Quantity
 from fluxwatch.adapters.weather.records import Record, absent, stamp
@@ -29,8 +29,8 @@ def weather_times(path: Path) -> Times:
 class WeatherArchive:
     """Open weather files, cropped to ``domain`` and a margin. Read them forwards for speed.
 
-    Where a variable comes twice for an instant, the final version is used, then the one with more
-    levels, then the one whose path sorts first; ``stand_ins`` come after all the others.
+    Where a variable comes twice for an instant, the final version is used, then the shorter
+    forecast, the one with more levels, and the path that sorts first; ``stand_ins`` come last.
     """
 
     def __init__(self, paths: Sequence[Path], domain: Grid, stand_ins: Sequence[Path] = ()) -> None:
@@ -100,8 +100,8 @@ class WeatherArchive:
         return Field(crop.grid, values, record.pressure.astype(np.float32)[:, None, None])
 
 
-def _preference(record: Record) -> tuple[int, int]:
-    return record.standing, 0 if record.pressure is None else -record.pressure.size
+def _preference(record: Record) -> tuple[int, int, int]:
+    return record.standing, record.lead, 0 if record.pressure is None else -record.pressure.size
 
 
 def _require_one_source(records: Iterable[Record]) -> None:
@@ -110,7 +110,7 @@ def _require_one_source(records: Iterable[Record]) -> None:
     if len(sources) > 1:
         first, second, *_ = sources.values()
         cause = f"it is of another model or nest than {first}"
-        raise InputError(second, cause, "Use either ERA5 or a single WRF domain")
+        raise InputError(second, cause, "Use either global weather or a single WRF domain")
 
 
 def _checked(record: Record, quantity: Quantity, values: Floats) -> Floats:

@@ -10,9 +10,9 @@ import cftime
 import netCDF4
 import numpy as np
 
+from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.weather import ecmwf
 from fluxwatch.adapters.weather.axes import Axes
-from fluxwatch.adapters.weather.crop import Crop
 from fluxwatch.adapters.weather.quantities import PRESSURE, REQUIRED
 from fluxwatch.adapters.weather.records import Contents, Record, Standing, UnusableError
 from fluxwatch.adapters.weather.slabs import Slabs

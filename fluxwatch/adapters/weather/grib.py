@@ -1,4 +1,4 @@
-"""ERA5 in GRIB."""
+"""ERA5 and GFS in GRIB."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,11 +11,11 @@ from typing import BinaryIO, NamedTuple
 import eccodes
 import numpy as np
 
+from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.netcdf import REPLACE, damage_named
-from fluxwatch.adapters.weather import ecmwf
+from fluxwatch.adapters.weather import ecmwf, ncep
 from fluxwatch.adapters.weather.axes import Axes
-from fluxwatch.adapters.weather.crop import Crop
-from fluxwatch.adapters.weather.quantities import REQUIRED
+from fluxwatch.adapters.weather.quantities import REQUIRED, Quantity
 from fluxwatch.adapters.weather.records import Contents, Record, Standing, UnusableError, stamp
 from fluxwatch.core.arrays import Floats
 from fluxwatch.errors import InputError
@@ -28,9 +28,11 @@ class _Key(NamedTuple):
 
     name: str
     unit: str
+    quantity: Quantity | None
     on_levels: bool
     time: np.datetime64
     standing: Standing
+    lead: int
     layout: str  # a digest of the grid's definition
 
 
@@ -43,20 +45,27 @@ class _Place:
 
 
 def grib_contents(path: Path, stream: BinaryIO) -> Contents | None:
-    """List the records of an open GRIB file. Return None if it is not ERA5."""
+    """List the records of an open GRIB file. Return None if it is of another product."""
     places: defaultdict[_Key, dict[int, _Place]] = defaultdict(dict)  # by level in hPa
     axes: dict[str, Axes] = {}
-    with _guarded(path):
-        while (handle := eccodes.codes_grib_new_from_file(stream)) is not None:
-            message = eccodes.GRIBMessage(handle)
-            if message.get("marsClass", ktype=str) != _ERA5_CLASS:
+    with guarded(path):
+        for message in messages(stream):
+            if message.get("marsClass", ktype=str) == _ERA5_CLASS:
+                product, key = "ERA5", _era5_key(path, message)
+            elif not ncep.is_gfs(message):
                 return None
-            key = _key(path, message)
+            elif quantity := ncep.quantity_of(message):
+                product, key = "GFS", _gfs_key(message, quantity)
+            else:
+                continue  # one of its hundreds of other fields
             if key.layout not in axes:
-                axes[key.layout] = _axes(path, message)
+                axes[key.layout] = axes_of(path, message)
             place = _Place(message.get("offset", ktype=int), message["totalLength"])
             places[key][message["level"]] = place
-    _require_all_levels(path, places)
+    if not places:
+        return None
+    if product == "ERA5":  # GFS has the surface pressure last, so a cut file lacks that
+        _require_all_levels(path, places)
     records = []
     for key, by_level in places.items():
         levels = sorted(by_level, reverse=True)
@@ -66,19 +75,33 @@ def grib_contents(path: Path, stream: BinaryIO) -> Contents | None:
                 path=path,
                 name=key.name,
                 unit=key.unit,
-                quantity=ecmwf.quantity_named(key.name, key.on_levels),
+                quantity=key.quantity,
                 time=key.time,
                 standing=key.standing,
                 grid=axes[key.layout].grid,
                 pressure=100.0 * np.array(levels) if key.on_levels else None,
                 read=partial(_read, path, stream, stack, key.on_levels, axes[key.layout]),
+                lead=key.lead,
             )
         )
-    return Contents("ERA5", REQUIRED, records)
+    return Contents(product, REQUIRED, records)
+
+
+def messages(stream: BinaryIO) -> Iterator[eccodes.GRIBMessage]:
+    """Yield the messages of an open file."""
+    while (handle := eccodes.codes_grib_new_from_file(stream)) is not None:
+        yield eccodes.GRIBMessage(handle)
+
+
+def valid_time(message: eccodes.GRIBMessage) -> np.datetime64:
+    """Return the instant that a message describes."""
+    day, clock = f"{message['validityDate']:08}", f"{message['validityTime']:04}"
+    return np.datetime64(f"{day[:4]}-{day[4:6]}-{day[6:]}T{clock[:2]}:{clock[2:]}", "ms")
 
 
 @contextmanager
-def _guarded(path: Path) -> Iterator[None]:
+def guarded(path: Path) -> Iterator[None]:
+    """Turn ecCodes' failures into an ``InputError``."""
     try:
         with damage_named(path):
             yield
@@ -86,25 +109,40 @@ def _guarded(path: Path) -> Iterator[None]:
         raise InputError(path, f"the file is cut or damaged ({error})", REPLACE) from error
 
 
-def _key(path: Path, message: eccodes.GRIBMessage) -> _Key:
+def _era5_key(path: Path, message: eccodes.GRIBMessage) -> _Key:
     surface = message["typeOfLevel"]
     if surface == "hybrid":
         raise ecmwf.model_levels_error(path)
     if message.get("number", 0) != 0:
         cause = "it holds members of an ensemble"
         raise UnusableError(path, cause, "Request the reanalysis, not its ensemble")
-    day, clock = f"{message['validityDate']:08}", f"{message['validityTime']:04}"
     return _Key(
         name=message["shortName"],
         unit=message["units"],
+        quantity=ecmwf.quantity_named(message["shortName"], surface == "isobaricInhPa"),
         on_levels=surface == "isobaricInhPa",
-        time=np.datetime64(f"{day[:4]}-{day[4:6]}-{day[6:]}T{clock[:2]}:{clock[2:]}", "ms"),
+        time=valid_time(message),
         standing=ecmwf.standing_of(message.get("expver", ktype=str)),
+        lead=0,
         layout=message["md5GridSection"],
     )
 
 
-def _axes(path: Path, message: eccodes.GRIBMessage) -> Axes:
+def _gfs_key(message: eccodes.GRIBMessage, quantity: Quantity) -> _Key:
+    return _Key(
+        name=ncep.FIELDS[quantity].name,
+        unit=quantity.unit,
+        quantity=quantity,
+        on_levels=quantity.on_levels,
+        time=valid_time(message),
+        standing=Standing.FORECAST,
+        lead=message["forecastTime"],
+        layout=message["md5GridSection"],
+    )
+
+
+def axes_of(path: Path, message: eccodes.GRIBMessage) -> Axes:
+    """Return a message's grid."""
     if message["gridType"] != "regular_ll" or message["jPointsAreConsecutive"]:
         raise UnusableError(
             path,
@@ -132,12 +170,15 @@ def _read(
 ) -> Floats:
     rows, columns = axes.rows[crop.rows], axes.columns[crop.columns]
     values = np.empty((len(stack), *crop.grid.shape), np.float32)
-    with _guarded(path):
+    with guarded(path):
         for level, place in zip(values, stack, strict=True):
             stream.seek(place.offset)
             handle = eccodes.codes_new_from_message(stream.read(place.length))
-            message = eccodes.GRIBMessage(handle)
-            message.set("missingValue", np.nan, check_values=False)
-            whole = message.get_array("values").reshape(message["Nj"], message["Ni"])
-            level[:] = whole[np.ix_(rows, columns)]
+            level[:] = values_of(eccodes.GRIBMessage(handle))[np.ix_(rows, columns)]
     return values if on_levels else values[0]
+
+
+def values_of(message: eccodes.GRIBMessage) -> Floats:
+    """Return a message's field in its own order of rows and columns, with NaN where missing."""
+    message.set("missingValue", np.nan, check_values=False)
+    return np.asarray(message.get_array("values").reshape(message["Nj"], message["Ni"]))

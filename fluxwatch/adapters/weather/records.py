@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fluxwatch.adapters.weather.crop import Crop
+from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.weather.quantities import Quantity
 from fluxwatch.core.arrays import Floats, Times
 from fluxwatch.core.grid import Grid
@@ -28,6 +28,7 @@ class Standing(IntEnum):
     FINAL = 0
     UNSTATED = 1
     PRELIMINARY = 2
+    FORECAST = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Record:
     grid: Grid
     pressure: Floats | None  # Pa, [level], if the levels are pressure levels
     read: Callable[[Crop], Floats]
+    lead: int = 0  # hours since its forecast began
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from fluxwatch.adapters.crop import Crop, extent
 from fluxwatch.adapters.summary import Summary
-from fluxwatch.adapters.weather.crop import Crop, extent
 from fluxwatch.adapters.weather.files import NotWeatherError, open_weather
 from fluxwatch.adapters.weather.quantities import OPTIONAL, REQUIRED, SURFACE_PRESSURE
 from fluxwatch.adapters.weather.records import Contents, Record, UnusableError, absent, stamp
@@ -19,7 +19,7 @@ _MAIN_VARIABLE_ORDER = (SURFACE_PRESSURE, *REQUIRED, *OPTIONAL)
 
 
 def summarise(path: Path) -> Summary | None:
-    """Describe an ERA5 or WRF file. Return None for any other, and refuse a damaged one."""
+    """Describe a file of weather. Return None for any other, and refuse a damaged one."""
     with ExitStack() as stack:
         try:
             contents = open_weather(path, stack)

@@ -9,8 +9,8 @@ import netCDF4
 import numpy as np
 import pyproj
 
+from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.weather import quantities
-from fluxwatch.adapters.weather.crop import Crop
 from fluxwatch.adapters.weather.records import Contents, Record, Standing, UnusableError
 from fluxwatch.adapters.weather.slabs import Slabs
 from fluxwatch.core.arrays import Floats

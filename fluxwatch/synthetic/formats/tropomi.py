@@ -52,7 +52,7 @@ def write_tropomi(
     ``value``, ``precision`` and ``prior_profile`` are in mol/mol and ``surface_pressure`` in Pa;
     ``qa`` runs from 0 to 1. A pixel whose ``value`` is NaN has no retrieval.
     """
-    path = folder / f"{_identifier(orbit, times, stream, processor)}.nc"
+    path = folder / f"{identifier(orbit, times, stream, processor)}.nc"
     retrieved = np.where(np.isnan(value), np.nan, 1.0)
     pressure = np.broadcast_to(surface_pressure, lon.shape)
     interval = (pressure - TOP_PRESSURE) / LAYERS
@@ -97,7 +97,8 @@ def write_tropomi(
     return path
 
 
-def _identifier(orbit: int, times: Times, stream: str, processor: tuple[int, int, int]) -> str:
+def identifier(orbit: int, times: Times, stream: str, processor: tuple[int, int, int]) -> str:
+    """Return a granule's name without its ending."""
     opens = times[0] - _DARKNESS
     start, end, produced = (
         str(np.datetime_as_string(time, "s")).replace("-", "").replace(":", "")
@@ -111,13 +112,13 @@ def _identifier(orbit: int, times: Times, stream: str, processor: tuple[int, int
 
 
 def _attributes(
-    identifier: str, orbit: int, times: Times, processor: tuple[int, int, int]
+    name: str, orbit: int, times: Times, processor: tuple[int, int, int]
 ) -> dict[str, object]:
     return {
         "Conventions": "CF-1.7",
         "title": "TROPOMI/S5P Methane 1-Orbit L2 Swath 5.5x7.0km",
         "comment": "Synthetic: made by Fluxwatch, and holds no measurement",
-        "id": identifier,
+        "id": name,
         "platform": "S5P",
         "sensor": "TROPOMI",
         "orbit": np.int32(orbit),

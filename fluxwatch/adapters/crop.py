@@ -32,9 +32,8 @@ class Crop:
         if not source.contains(*domain.centres).all():
             raise InputError(
                 path,
-                f"the weather covers {_describe(source)}, but the domain covers "
-                f"{_describe(domain)}",
-                "Provide weather for a larger area, or shrink the domain",
+                f"it covers {_describe(source)}, but the domain covers {_describe(domain)}",
+                "Provide a larger area, or shrink the domain",
             )
         periodic = source.circles_the_earth
         x, y = domain.nodes if periodic else source.project(*domain.nodes)

@@ -1,0 +1,43 @@
+"""Cutting a granule down to what a domain reads of it. The observations stay the same."""
+
+from pathlib import Path
+
+import netCDF4
+import numpy as np
+
+from fluxwatch.adapters.netcdf import REPLACE
+from fluxwatch.adapters.subset import copy_part
+from fluxwatch.adapters.tropomi.granule import Granule
+from fluxwatch.adapters.tropomi.methane import VARIABLES, inside, rows_around
+from fluxwatch.adapters.tropomi.stripes import MARGIN
+from fluxwatch.adapters.zips import open_datasets
+from fluxwatch.core.grid import Grid
+from fluxwatch.errors import InputError
+
+
+def subset_name(name: str) -> str:
+    """Name a granule's subset, as NASA's archive does."""
+    return f"{name.removesuffix('.nc')}.SUB.nc4"
+
+
+def trim_orbit(raw: Path, target: Path, grid: Grid) -> None:
+    """Keep the rows over a grid; or one row, to show that the orbit came and missed it."""
+    with open_datasets(raw) as datasets, netCDF4.Dataset(target, "w") as part:
+        if not datasets:
+            raise InputError(raw, "its zip holds no netCDF file", REPLACE)
+        granule = Granule(raw, datasets[0])
+        wanted = inside(grid, granule.read("longitude"), granule.read("latitude"))
+        rows = np.arange(len(wanted))
+        if not wanted.any():
+            rows = rows[:1]
+        else:
+            rows = rows[rows_around(wanted, MARGIN) if granule.is_swath else wanted]
+        part.setncatts(datasets[0].__dict__)
+        kept = [granule.variables[name] for name in VARIABLES if name in granule.variables]
+        # Profiles are most of a file, and beyond the domain not even destriping needs them.
+        copy_part(
+            kept,
+            part,
+            {"scanline" if granule.is_swath else "nobs": rows},
+            blank=~wanted[None, rows, ..., None] if granule.is_swath else None,
+        )

@@ -1,0 +1,38 @@
+"""How much memory a domain needs, and how much the machine has."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from fluxwatch.config.science import DomainSettings, FilterSettings
+from fluxwatch.errors import SettingsError
+
+_GROUPS = 6  # of sources, with the default sectors
+# From runs of 2,000 to 37,000 cells: the libraries; and a day's weather and copies of the state.
+_BASE_BYTES, _PER_STATE_BYTE = 0.7e9, 2.0
+
+
+def memory_needed(domain: DomainSettings, ensemble: FilterSettings) -> float:
+    """Estimate the bytes that a day takes at its peak."""
+    columns, rows = domain.cells
+    values = domain.layers + 2 * _GROUPS * (ensemble.lag_days + 1)
+    return _BASE_BYTES + _PER_STATE_BYTE * 4 * columns * rows * ensemble.members * values
+
+
+def machine_memory() -> int:
+    """Return the machine's bytes of memory, or its container's."""
+    size = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    with suppress(OSError, ValueError):  # the file says "max" where there is no limit
+        return min(size, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return size
+
+
+def require_room(domain: DomainSettings, ensemble: FilterSettings) -> None:
+    """Refuse a domain that the machine cannot hold."""
+    if (needed := memory_needed(domain, ensemble)) > (present := machine_memory()):
+        columns, rows = domain.cells
+        raise SettingsError(
+            f"{columns:,} by {rows:,} cells with {ensemble.members} members need about "
+            f"{needed / 1e9:,.1f} GB of memory, and this machine has {present / 1e9:,.1f}. "
+            "Use larger cells or a smaller domain."
+        )

@@ -1,0 +1,117 @@
+"""How much a run will learn, found by running the real filter quickly on a few days, repeated.
+
+An ensemble's spread depends on where and how well it is observed, and hardly on what is observed.
+So the mesh can be coarse, the same days can come again, and each observation is taken to agree with
+the forecast.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+
+from fluxwatch.config import Settings
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.averaging import super_observations
+from fluxwatch.core.fields import Field
+from fluxwatch.core.grid import Grid
+from fluxwatch.core.observations import Observations
+from fluxwatch.core.regrid import regrid
+from fluxwatch.core.sources import Sources
+from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.inversion.ensemble import Prior, State
+from fluxwatch.inversion.forecast import BuiltInForecast, Forecast, Samples
+from fluxwatch.inversion.window import run_window
+from fluxwatch.transport.air import Air
+from fluxwatch.transport.inflow import Inflow
+from fluxwatch.transport.mesh import Mesh
+
+_MOST_CELLS = 1500
+_WEATHER_HOURS = 3  # between the instants that are kept, besides each window's ends
+
+
+@dataclass(frozen=True)
+class SampleDay:
+    """A real day's inputs on the coarse mesh."""
+
+    weather: list[Air]
+    sources: Sources
+    observations: list[Observations]  # by window
+
+
+class Rehearsal:
+    """Add some days, and then run."""
+
+    def __init__(self, settings: Settings, mesh: Mesh) -> None:
+        self._settings, self._fine, self._days = settings, mesh.grid, list[SampleDay]()
+        factor = max(2.0, np.sqrt(mesh.grid.size / _MOST_CELLS))
+        x_edges, y_edges = (
+            np.linspace(edges[0], edges[-1], max(round((edges.size - 1) / factor), 3) + 1)
+            for edges in (mesh.grid.x_edges, mesh.grid.y_edges)
+        )
+        self._mesh = replace(mesh, grid=Grid(x_edges, y_edges, mesh.grid.projection))
+
+    def add(self, weather: Sequence[Air], sources: Sources, seen: Sequence[Observations]) -> None:
+        """Keep a coarse copy of a day's inputs."""
+        step = np.gcd(_WEATHER_HOURS, self._settings.filter.window_hours) * HOUR
+        names = "surface_pressure", "column_mass", "u", "v", "scale_height", "mixing_depth"
+        airs = [
+            replace(air, **{name: self._mean(getattr(air, name)) for name in names})  # type: ignore[arg-type]
+            for air in weather
+            if not (air.time - weather[0].time) % step
+        ]
+        fluxes = replace(
+            sources, scaled=self._mean(sources.scaled), fixed=self._mean(sources.fixed)
+        )
+        self._days.append(SampleDay(airs, fluxes, [self._merged(part) for part in seen]))
+
+    def run(self, days: int, on_day: Callable[[int], None]) -> tuple[Floats, Floats]:
+        """Return the last state's oldest log factors on the fine grid, and its free ones."""
+        settings, start = self._settings, self._days[0].weather[0].time
+        prior = Prior(settings, self._mesh, len(self._days[0].sources.groups))
+        state, inflow = (
+            prior.draw(start, np.zeros(self._mesh.shape)),
+            Inflow.uniform(self._mesh.shape),
+        )
+        for number, sample in zip(range(days), cycle(self._days)):
+            day = Window(start + 24 * number * HOUR, start + 24 * (number + 1) * HOUR)
+            shift = day.start - sample.weather[0].time
+            weather = [replace(air, time=air.time + shift) for air in sample.weather]
+            forecast = BuiltInForecast(settings, self._mesh, weather, sample.sources, inflow)
+            if number:
+                state = prior.next_day(state, day.start)
+            else:
+                forecast(state, day, Observations.none())  # the region's own plumes come first
+            windows = day.split(settings.filter.window_hours)
+            for window, seen in zip(windows, sample.observations, strict=True):
+                moved = replace(seen, start=seen.start + shift, end=seen.end + shift)
+                state, _ = run_window(state, window, moved, partial(_agreeing, forecast), prior)
+            on_day(number + 1)
+        return self._refined(state.log_factors[-1]), self._refined(state.free_log_factors[-1])
+
+    def _mean(self, maps: Floats) -> Floats:
+        """Average ``[..., y, x]`` over the coarse cells."""
+        each = maps.reshape(-1, *self._fine.shape)
+        means = [regrid(Field(self._fine, one), self._mesh.grid) for one in each]
+        return np.reshape(means, (*maps.shape[:-2], *self._mesh.grid.shape)).astype(maps.dtype)
+
+    def _merged(self, seen: Observations) -> Observations:
+        """Join the columns in each coarse cell into one that weighs as much as they do together."""
+        columns = seen[seen.is_column]
+        columns = replace(columns, count=np.ones(len(columns)))
+        joined = super_observations(columns, self._mesh.grid, correlation=0.0, floor=0.0)
+        return Observations.join([seen[~seen.is_column], joined])
+
+    def _refined(self, logs: Floats) -> Floats:
+        coarse = self._mesh.grid
+        rows = np.searchsorted(coarse.y_edges, self._fine.y) - 1
+        return logs[:, rows[:, None], np.searchsorted(coarse.x_edges, self._fine.x) - 1]
+
+
+def _agreeing(forecast: Forecast, state: State, window: Window, seen: Observations) -> Samples:
+    samples = forecast(state, window, seen)
+    shift = seen.value - samples.equivalents.mean(axis=1)
+    equivalents = samples.equivalents + shift[:, None]
+    return replace(samples, equivalents=equivalents, clean_air=samples.clean_air + shift)

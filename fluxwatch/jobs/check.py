@@ -1,0 +1,219 @@
+"""Checking the settings and the inputs, and previewing a run, on its first few days."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from datetime import date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from fluxwatch.config import Settings
+from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS, days_from, end_of, last_ended
+from fluxwatch.config.remote import Secret
+from fluxwatch.config.size import require_room
+from fluxwatch.errors import FluxwatchError, MissingWeatherError, SettingsError
+from fluxwatch.inversion.rehearsal import Rehearsal
+from fluxwatch.jobs.cost import costs
+from fluxwatch.jobs.domain import Domain
+from fluxwatch.jobs.fetch import Fetcher
+from fluxwatch.jobs.prepare import PreparedDay
+from fluxwatch.jobs.reader import Reader
+from fluxwatch.jobs.supply import Supply
+from fluxwatch.products.estimate import Estimate
+from fluxwatch.products.totals import ALL_SECTORS, CONSTRAINED, Sums, decider
+from fluxwatch.state.archive import Archive
+from fluxwatch.state.continuity import require_state_fits
+from fluxwatch.state.disk import Disk
+from fluxwatch.state.ledger import open_ledger
+from fluxwatch.state.lock import only_one
+
+_DAYS_DOWNLOADED, _DAYS_AT_HAND = 3, 10  # that are sampled by default
+_READING_SECONDS = 15.0  # after which, by default, no further day is read
+_DAYS_BEYOND = 5  # the spin-up, to the day that is previewed
+
+Progress = Callable[[str, int, int], None]
+
+
+def probe_sources(settings: Settings) -> dict[str, dict[str, Any]]:
+    """Ask each source one small question."""
+    if not settings.sources.in_use():
+        raise SettingsError("The settings have no [sources]. Leave out --online.")
+    answers = {}
+    with closing(Reader()) as reader:
+        fetcher = Fetcher(Domain(settings), reader)
+        for name in settings.sources.in_use():
+            try:
+                answers[name] = {"ok": True, "text": fetcher.probe(name, settings.start)}
+            except FluxwatchError as error:
+                answers[name] = {"ok": False, "text": str(error)}
+    return answers
+
+
+def check(
+    settings: Settings, now: datetime, days: int | None, progress: Progress
+) -> dict[str, Any]:
+    """Preview a run. Downloads are kept for it, and nothing else is."""
+    require_room(settings.domain, settings.filter)
+    require_state_fits(settings)
+    domain, state = Domain(settings), settings.output.state
+    warnings = [note.text for note in domain.regions[1]] + _secret_faults(settings)
+    if settings.start > last_ended(settings, now):
+        raise SettingsError(f"start ({settings.start}) has not ended yet. Set an earlier day.")
+    with ExitStack() as stack:
+        with Disk(state).writing():
+            state.mkdir(parents=True, exist_ok=True)
+            scratch = Disk(
+                Path(stack.enter_context(TemporaryDirectory(prefix=".check", dir=state)))
+            )
+        if settings.sources.in_use():  # a running service would be writing the same downloads
+            stack.enter_context(only_one(state, "writer"))
+        sampler = _Sampler(domain, scratch, stack, progress)
+        rehearsal, coverage = Rehearsal(settings, domain.mesh), _Coverage(domain)
+        for inputs in sampler.days(last_ended(settings, now), days):
+            rehearsal.add(inputs.weather, inputs.sources, inputs.observations)
+            coverage.add(inputs)
+            warnings += [note.text for note in inputs.record.notes]
+        for files in sampler.supply.catalogue.files.values():
+            warnings += [
+                f"{one.origin} is set aside: {one.problem}" for one in files if one.problem
+            ]
+        sums = _expected(rehearsal, domain, inputs, progress)
+        progress("Timing one day", 0, 1)
+        cost = costs(domain, inputs, scratch, sampler.reader, sampler.seconds)
+        cost |= sampler.downloads()
+        progress("Timing one day", 1, 1)
+
+    rows, (columns, lines) = sums.rows(), settings.domain.cells
+    return {
+        "synthetic": settings.synthetic,
+        "focus": domain.focus,
+        "cells": [columns, lines],
+        "days_sampled": len(sampler.seconds),
+        "regions": {
+            row.region: {
+                "inventory_tg_per_year": row.prior,
+                **coverage.of(row.region),
+                "error_reduction": row.error_reduction,
+                "decided_by": decider(row.error_reduction),
+                "constrained": bool(row.error_reduction >= CONSTRAINED),
+            }
+            for row in rows
+            if row.sector == ALL_SECTORS
+        },
+        "sectors_tg_per_year": {
+            row.sector: row.prior
+            for row in rows
+            if row.region == domain.focus and row.sector in inputs.sources.sectors[:-1]
+        },
+        "per_day": cost,
+        "warnings": list(dict.fromkeys(warnings)),
+    }
+
+
+class _Sampler:
+    """Reads days as the cycle would, but into a scratch ledger."""
+
+    def __init__(self, domain: Domain, scratch: Disk, stack: ExitStack, progress: Progress) -> None:
+        self._settings, self._progress = domain.settings, progress
+        self.reader = stack.enter_context(closing(Reader()))
+        self._fetcher = Fetcher(domain, self.reader)
+        if self._settings.sources.in_use("inventory"):
+            progress("Fetching the inventory", 0, 1)
+            self._fetcher.fetch(self._settings.start, "inventory")
+            progress("Fetching the inventory", 1, 1)
+        ledger = stack.enter_context(open_ledger(scratch.folder))
+        self.supply = Supply(self._settings, ledger, Archive(scratch), self.reader)
+        self.seconds: list[float] = []  # that reading each day took
+
+    def days(self, last: date, count: int | None) -> Iterator[PreparedDay]:
+        """Yield the first days. Only the first one's lack of weather is a failure."""
+        settings = self._settings
+        daily = settings.sources.in_use("weather") | settings.sources.in_use("satellite")
+        most = count or (_DAYS_DOWNLOADED if daily else _DAYS_AT_HAND)
+        wanted = days_from(settings.start, min(last, settings.start + (most - 1) * DAY))
+        for number, day in enumerate(wanted):
+            self._progress("Reading sample days", number, len(wanted))
+            missing = self._fetch(day)
+            started = time.monotonic()
+            try:
+                inputs = self.supply.prepare(day, missing)[0]
+            except MissingWeatherError:
+                if not number:
+                    raise
+                break
+            self.seconds.append(time.monotonic() - started)
+            yield inputs
+            if count is None and number and sum(self.seconds[1:]) > _READING_SECONDS:
+                break
+        self._progress("Reading sample days", len(self.seconds), len(self.seconds))
+
+    def downloads(self) -> dict[str, float]:
+        """Return the bytes of a mean sample day's files, as they came and as they are kept."""
+        days, start = len(self.seconds), end_of(self._settings, self._settings.start - DAY)
+        came = {p: size for one in self._fetcher.stores.values() for p, size in one.sizes().items()}
+        paths = [
+            one.path
+            for files in self.supply.catalogue.files.values()
+            for one in files
+            if one.path in came and one.span
+            if 0 <= one.span[0] - start.timestamp() < days * DAY.total_seconds()
+        ]
+        return {
+            "download_bytes": sum(came[path] for path in paths) / days,
+            "kept_bytes": sum(path.stat().st_size for path in paths) / days,
+        }
+
+    def _fetch(self, day: date) -> list[str]:
+        if not self._fetcher.stores:
+            return []
+        missing = self._fetcher.fetch(day)
+        self.supply.look_again()
+        return missing
+
+
+class _Coverage:
+    """Where the sample days were observed."""
+
+    def __init__(self, domain: Domain) -> None:
+        self._grid, self._areas = domain.grid, domain.regions[0]
+        self._days, self._seen = 0, np.zeros(domain.grid.shape)
+        self._sites: set[tuple[float, float]] = set()
+
+    def add(self, inputs: PreparedDay) -> None:
+        seen = np.zeros(self._grid.shape, bool)
+        for part in inputs.observations:
+            columns, samples = part[part.is_column], part[~part.is_column & part.assimilate]
+            seen |= self._grid.tally(columns.lon, columns.lat) > 0
+            self._sites |= set(zip(samples.lon, samples.lat, strict=True))
+        self._days, self._seen = self._days + 1, self._seen + seen
+
+    def of(self, region: str) -> dict[str, float]:
+        area, sites = self._areas[region], np.reshape(list(self._sites), (-1, 2))
+        return {
+            "satellite_coverage": float(np.average(self._seen, weights=area)) / self._days,
+            "stations": round(float((self._grid.tally(*sites.T) * area / self._grid.area).sum())),
+        }
+
+
+def _expected(
+    rehearsal: Rehearsal, domain: Domain, inputs: PreparedDay, progress: Progress
+) -> Sums:
+    """Return the totals of a final day soon after the spin-up."""
+    days = SPIN_UP_DAYS + _DAYS_BEYOND + domain.settings.filter.lag_days
+    logs = rehearsal.run(days, lambda done: progress("Rehearsing the filter", done, days))
+    return Sums.of(Estimate.from_logs(inputs.sources, *logs), domain.regions[0])
+
+
+def _secret_faults(settings: Settings) -> list[str]:
+    """Only warn, since the service may be given secrets that this user is not."""
+    faults = []
+    for name, target in settings.delivery.items():
+        for secret in (value for _, value in target if isinstance(value, Secret)):
+            try:
+                secret.read()
+            except SettingsError as error:
+                faults.append(f"[delivery.{name}]: {error}")
+    return faults

@@ -1,0 +1,206 @@
+"""Writing working settings for a country, a box or the user's polygons."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from fluxwatch.adapters.borders import countries, find_country
+from fluxwatch.adapters.geojson import read_regions, write_regions
+from fluxwatch.config import load_settings
+from fluxwatch.config.science import require_box
+from fluxwatch.config.size import memory_needed
+from fluxwatch.config.sources import Boundary, Edgar, Fires, Gfs, Tropomi, Wetlands
+from fluxwatch.core.regions import in_every_turn
+from fluxwatch.errors import InputError, SettingsError
+from fluxwatch.jobs.plan import BUFFER_KM, Plan, main_part, plan_for
+from fluxwatch.products.totals import DOMAIN
+from fluxwatch.state.disk import Disk
+
+FIRST_DAY = date(2021, 1, 2)  # that the public archive of GFS can drive
+_CELLS_IN_A_PROVINCE = 9  # on average; smaller ones would only repeat one another
+
+_SETTINGS = """\
+# Fluxwatch's settings. Paths are relative to this file.
+# The config.toml that comes with Fluxwatch explains all others.
+
+start = {start}  # each day from this one on is estimated; the first ten are spin-up
+{end}
+[domain]
+bbox = {bbox}  # west, south, east, north, with a buffer of {buffer} km
+cell_degrees = {step}  # {columns} by {rows} cells of about {cell_km:.0f} km
+regions = "regions.geojson"  # each polygon gets totals; replace them with your own
+focus = {focus}  # the region that reports open with
+
+[filter]
+lag_days = {lag}  # a day's emissions are corrected for as long as its air stays near
+half_width_km = {half_width:.0f}  # an observation has no effect beyond twice this
+
+{correlation}[observations.tropomi_ch4]
+hold_day = false  # publish each day at once, and revise it when its orbits come
+
+# Your own stations, as CSV or spreadsheets:
+#   [observations.stations]
+#   files = "stations"
+
+[output]
+name = "{name}"
+
+# None of these needs an account. Only the domain's part of each download is kept.
+[sources.gfs]  # weather
+url = "{gfs}"
+degrees = {gfs_degrees}
+
+[sources.tropomi]  # satellite columns
+catalogue_url = "{catalogue}"
+url = "{tropomi}"
+
+[sources.edgar]  # emissions from human activity
+url = "{edgar}"
+year = {year}
+
+[sources.wetlands]
+url = "{wetlands}"
+
+[sources.fires]
+url = "{fires}"
+
+[sources.boundary]  # the air that flows in
+url = "{boundary}"
+"""
+
+
+@dataclass(frozen=True)
+class Place:
+    """What is to be watched."""
+
+    name: str
+    outline: shapely.Geometry
+    parts: dict[str, shapely.Geometry] = field(default_factory=dict)  # always given totals
+    provinces: dict[str, shapely.Geometry] = field(
+        default_factory=dict
+    )  # if the grid resolves them
+    notes: list[str] = field(default_factory=list)
+
+
+def country_place(asked: str) -> Place:
+    """Take a country without its distant territories, which would each need a domain."""
+    country = find_country(asked)
+    outline, name, notes = main_part(country.outline), country.names[0], []
+    if (left_out := 1 - outline.area / country.outline.area) > 1e-9:
+        notes.append(f"Distant territories of {name} are left out; give each a run of its own.")
+        name += " (main part)" * (left_out > 0.005)
+    inside = {
+        province: shapely.union_all(
+            [outline.intersection(one) for one in in_every_turn(polygon)]
+        ).buffer(0)
+        for province, polygon in country.provinces().items()
+    }
+    provinces = {
+        key: shapely.set_precision(one, 1e-3) for key, one in inside.items() if key != name
+    }
+    return Place(
+        name, outline, provinces={k: v for k, v in provinces.items() if v.area}, notes=notes
+    )
+
+
+def box_place(text: str) -> Place:
+    """Take a box, and name the countries in it, which shows swapped coordinates at once."""
+    try:
+        west, south, east, north = map(float, re.split(r"[,\s]+", text.strip()))
+    except ValueError:
+        raise SettingsError(f"--bbox {text!r} is not four numbers, such as 60,40,72,50.") from None
+    try:
+        if not (np.all(np.abs([south, north]) <= 90) and np.all(np.abs([west, east]) <= 360)):
+            raise ValueError("it is not in degrees, as west, south, east, north")
+        require_box(west, south, east, north)
+    except ValueError as error:
+        raise SettingsError(f"--bbox {text}: {error}.") from None
+    outline = shapely.box(west, south, west + (east - west) % 360, north)
+    return Place("the chosen box", outline, notes=[_lands_in(outline)])
+
+
+def file_place(path: Path) -> Place:
+    """Take the user's polygons; several are also summed as one."""
+    if not (regions := read_regions(path)) or DOMAIN in regions:
+        cause = (
+            f"the name {DOMAIN!r} is taken by the whole grid" if regions else "it has no polygon"
+        )
+        raise InputError(path, cause, "Correct it in a GIS")
+    outline = shapely.union_all(list(regions.values()))
+    if len(regions) == 1:
+        return Place(next(iter(regions)), outline, notes=[_lands_in(outline)])
+    name = "all regions"
+    while name in regions:
+        name += " together"
+    return Place(name, outline, regions, notes=[_lands_in(outline)])
+
+
+def _lands_in(outline: shapely.Geometry) -> str:
+    turns = in_every_turn(outline)
+    names = [one.names[0] for one in countries() if shapely.intersects(turns, one.outline).any()]
+    return f"It touches {', '.join(sorted(names))}." if names else "It touches no land; check it."
+
+
+def initialise(folder: Path, place: Place, start: date, end: date | None) -> dict[str, Any]:
+    """Write ``config.toml`` and ``regions.geojson``, and say what was chosen."""
+    config, polygons = folder / "config.toml", folder / "regions.geojson"
+    if taken := next((path for path in (config, polygons) if path.exists()), None):
+        raise SettingsError(f"{taken} is already there. Name a new folder.")
+    if start < FIRST_DAY:
+        raise SettingsError(
+            f"The weather that needs no account begins on {FIRST_DAY}. Start then or later; for "
+            "earlier days, then edit start and replace [sources.gfs] with [sources.era5]."
+        )
+    if end and end < start:
+        raise SettingsError(f"--end ({end}) is before the start ({start}). Give --start too.")
+    plan = plan_for(place.outline)
+    least = _CELLS_IN_A_PROVINCE * plan.domain.cell_degrees**2 * len(place.provinces)
+    regions = {place.name: place.outline} | place.parts
+    regions |= place.provinces if place.outline.area >= least else {}
+    with Disk(folder).writing():
+        folder.mkdir(parents=True, exist_ok=True)
+        write_regions(polygons, regions)
+        config.write_text(_text(folder, place, plan, start, end), encoding="utf-8")
+    settings = load_settings(config)
+    return {
+        "config": config,
+        "focus": place.name,
+        "regions": list(regions),
+        "bbox": settings.domain.bbox,
+        "cell_degrees": settings.domain.cell_degrees,
+        "cells": settings.domain.cells,
+        "memory_bytes": memory_needed(settings.domain, settings.filter),
+        "start": start,
+        "notes": place.notes,
+    }
+
+
+def _text(folder: Path, place: Place, plan: Plan, start: date, end: date | None) -> str:
+    domain, (columns, rows) = plan.domain, plan.domain.cells
+    sources = Gfs(), Tropomi(), Edgar(), Wetlands(), Fires(), Boundary()
+    correlation = f"[species.ch4]\ncorrelation_km = {2 * plan.cell_km:.0f}  # two cells\n\n"
+    return _SETTINGS.format(
+        start=start,
+        end=f"end = {end}\n" * bool(end),
+        bbox=f"[{', '.join(f'{side:g}' for side in domain.bbox or ())}]",
+        buffer=BUFFER_KM,
+        step=domain.cell_degrees,
+        columns=columns,
+        rows=rows,
+        cell_km=plan.cell_km,
+        focus=json.dumps(place.name, ensure_ascii=False),  # JSON's escapes are TOML's too
+        lag=plan.filter.lag_days,
+        half_width=plan.filter.half_width_km,
+        correlation=correlation * (plan.cell_km > 50),
+        name=re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-")[:64] or "fluxwatch",
+        gfs_degrees=max(one for one in (0.25, 0.5, 1.0) if one <= domain.cell_degrees),
+        catalogue=Tropomi().catalogue_url,
+        year=min(start.year, Edgar().year),
+        **{type(one).__name__.lower(): one.url for one in sources},
+    )

@@ -1,0 +1,64 @@
+"""Sectors in a reader's terms: titles, the IPCC's categories of 2006, and warming potentials."""
+
+import re
+
+from fluxwatch.core.sources import UNLISTED
+
+#: Methane's global warming potential, by the IPCC's assessment report and the years that it spans.
+GWP = {"AR4-100": 25.0, "AR5-100": 28.0, "AR6-100": 27.9, "AR6-20": 81.2}
+
+NATURAL, UNASSIGNED = "Natural sources and wildfires", "Not assigned"
+UNLISTED_TITLE = "Sources missing from the inventory"
+
+_TITLES = {
+    "ags": "Rice and soils",
+    "awb": "Crop burning",
+    "che": "Chemical industry",
+    "ene": "Power stations",
+    "enf": "Enteric fermentation",
+    "ind": "Industrial combustion",
+    "iro": "Iron and steel",
+    "mnm": "Manure",
+    "pro_coal": "Coal mining",
+    "pro_fff": "Fuel production",
+    "pro_gas": "Gas production and pipelines",
+    "pro_oil": "Oil production",
+    "rco": "Buildings",
+    "ref_trf": "Refineries and fuel conversion",
+    "swd_inc": "Waste burning",
+    "swd_ldf": "Landfills",
+    "tnr_other": "Rail and off-road transport",
+    "tnr_ship": "Shipping",
+    "tro": "Road transport",
+    "wwt": "Waste water",
+    UNLISTED: UNLISTED_TITLE,
+}
+# EDGAR's codes and common words; the first match counts.
+_CATEGORIES = {
+    "3C Rice, soils and crop burning": r"^(ags|awb)$|rice|crop|agri\w*(soil|burn)",
+    "3A Livestock": r"^(enf|mnm)$|livestock|enteric|manure|cattle",
+    "3 Agriculture, undivided": r"agri",
+    "4D Waste water": r"^wwt$|waste_?water|sewage",
+    "4A-C Solid waste": r"^swd|landfill|solid_waste",
+    "4 Waste, undivided": r"waste",
+    "1A Fuel combustion": r"^(ene|ind|rco|tro|tnr)($|_(?!proc))|combust|power|^transport|building",
+    "1B1 Fugitive: coal": r"coal|mine|mining",
+    "1B2 Fugitive: oil and gas": r"oil(?<!soil)|gas(?<!biogas)",
+    "1 Energy, undivided": r"^(pro|pro_fff|fff|ref_trf)$|fugitive|fuel|fossil|energy",
+    "2 Industrial processes": r"^(che|iro|nfe|nmm|neu|pru_sol)$|process",
+    NATURAL: r"wetland|termite|fire|seep|lake|ocean|soil",
+    UNLISTED_TITLE: f"^{UNLISTED}$",
+}
+
+
+def title_of(sector: str) -> str:
+    """Spell out EDGAR's codes. Other names are the user's own."""
+    return (
+        _TITLES.get(sector) or sector.replace("_", " ")[:1].upper() + sector.replace("_", " ")[1:]
+    )
+
+
+def category_of(sector: str) -> str:
+    """Return the category that a sector's name suggests."""
+    matches = (name for name, words in _CATEGORIES.items() if re.search(words, sector.lower()))
+    return next(matches, UNASSIGNED)
