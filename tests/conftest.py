@@ -9,6 +9,8 @@ from fluxwatch.jobs.demo import write_demo
 from fluxwatch.state.lock import only_one
 from fluxwatch.synthetic.world import World
 from tests.jobs.runs import READER
+from tests.stand_ins.server import listening
+from tests.stand_ins.services import Services
 
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # as the command does
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"  # no test may leave loopback
@@ -50,6 +52,18 @@ def configure(folder):
         return rewrite(folder / "config.toml", original, QUICK | places | dict(changes))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def stand_in_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("stand-ins")
+
+
+@pytest.fixture
+def services(stand_in_folder):
+    """A server on loopback that stands in for every source; ``answer`` holds its state."""
+    with listening(Services(stand_in_folder)) as server:
+        yield server
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -47,6 +47,7 @@ def find_country(asked: str) -> Country:
     raise SettingsError(f"There is no country {asked!r}. {advice}")
 
 
+@cache
 def _load(name: str) -> dict[str, Any]:
     packed = (files("fluxwatch.adapters") / f"data/{name}.json.xz").read_bytes()
     return dict(json.loads(lzma.decompress(packed)))

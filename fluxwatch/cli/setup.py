@@ -14,11 +14,7 @@ from fluxwatch.config import load_settings
 from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS
 from fluxwatch.errors import FluxwatchError, SettingsError
 
-_VERDICTS = {
-    "observations": "mostly by observations",
-    "both": "partly by observations",
-    "inventory": "CANNOT BE CONSTRAINED",
-}
+_VERDICTS = {"observations": "well", "both": "partly", "inventory": "NO"}
 
 
 class Gas(StrEnum):
@@ -115,7 +111,7 @@ def _print_preview(preview: dict[str, Any]) -> None:
     out.print(f"The settings and the first {preview['days_sampled']} day(s) can be run.{label}")
     print_table(
         "What to expect after the spin-up, if other days are as cloudy as those",
-        ("Region", "Inventory, kt/yr", "Seen a day", "Stations", "Error removed", "Decided"),
+        ("Region", "kt/yr", "Seen a day", "Stations", "Error removed", "Constrained"),
         (
             (
                 name,

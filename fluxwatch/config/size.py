@@ -9,7 +9,7 @@ from fluxwatch.errors import SettingsError
 
 _GROUPS = 6  # of sources, with the default sectors
 # From runs of 2,000 to 37,000 cells: the libraries; and a day's weather and copies of the state.
-_BASE_BYTES, _PER_STATE_BYTE = 0.7e9, 2.0
+_BASE_BYTES, _PER_STATE_BYTE = 0.8e9, 3.0
 
 
 def memory_needed(domain: DomainSettings, ensemble: FilterSettings) -> float:

@@ -62,12 +62,9 @@ class _Cycle:
         self._checkpoints.require_none_after(reach + DAY if reach else settings.start)
         self._fetcher = Fetcher(self._domain, reader)
         self._fetcher.fetch(settings.start, "inventory")
-        if first := order.redo_from or ledger.days.horizon():
-            self._fetcher.look_back(
-                days_from(max(first, settings.start), reach or date.min),
-                order.now,
-                at_once=bool(order.until or order.redo_from),
-            )
+        first = max(order.redo_from or ledger.days.horizon() or date.min, settings.start)
+        is_by_hand = bool(order.until or order.redo_from)
+        self._fetcher.look_back(days_from(first, reach or date.min), order.now, at_once=is_by_hand)
         self._supply = Supply(settings, ledger, self._archive, reader)
         self._publisher = Publisher(self._domain, ledger, self._checkpoints)
         self._told: set[str] = set()

@@ -181,6 +181,11 @@ def initialise(folder: Path, place: Place, start: date, end: date | None) -> dic
     }
 
 
+def _quoted(text: str) -> str:
+    """Write a TOML string, which has JSON's escapes and needs one more."""
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
 def _text(folder: Path, place: Place, plan: Plan, start: date, end: date | None) -> str:
     domain, (columns, rows) = plan.domain, plan.domain.cells
     sources = Gfs(), Tropomi(), Edgar(), Wetlands(), Fires(), Boundary()
@@ -194,7 +199,7 @@ def _text(folder: Path, place: Place, plan: Plan, start: date, end: date | None)
         columns=columns,
         rows=rows,
         cell_km=plan.cell_km,
-        focus=json.dumps(place.name, ensure_ascii=False),  # JSON's escapes are TOML's too
+        focus=_quoted(place.name),
         lag=plan.filter.lag_days,
         half_width=plan.filter.half_width_km,
         correlation=correlation * (plan.cell_km > 50),

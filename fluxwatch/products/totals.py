@@ -42,6 +42,8 @@ class Total:
     @property
     def is_significant(self) -> bool:
         """Whether the inventory lies outside the estimate's interval, by more than rounding."""
+        if self.sector == UNLISTED:  # its mean can only rise, so zero is no fair yardstick
+            return False
         slack = 1e-5 * abs(self.prior) + 1e-12
         return not self.posterior_lower - slack <= self.prior <= self.posterior_upper + slack
 

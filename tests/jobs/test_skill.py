@@ -4,6 +4,7 @@ import netCDF4
 import numpy as np
 import pytest
 
+from benchmarks.preview import achieved_reduction
 from fluxwatch.core.grid import wrap_longitude
 from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.core.units import TG_PER_YEAR
@@ -30,7 +31,7 @@ def test_scores_worked_by_hand():
     )
 
 
-def test_the_default_demo_removes_most_of_the_error_within_honest_intervals(tmp_path):
+def test_the_default_demo_removes_most_of_the_error_within_honest_intervals_as_previewed(tmp_path):
     """One seed, so the bounds are wider than for the benchmark's mean of five."""
     result = command("demo", "--json", cwd=tmp_path)
     scores = json.loads(result.stdout)["species"]["ch4"]
@@ -38,6 +39,12 @@ def test_the_default_demo_removes_most_of_the_error_within_honest_intervals(tmp_
     assert scores["error_reduction"]["cell"] > 0.25
     assert scores["coverage_90"] >= 0.75
     assert abs(scores["total_bias"]) < 0.1
+
+    preview = json.loads(command("check", "--json", cwd=tmp_path / "demo").stdout)["regions"]
+    achieved = achieved_reduction(tmp_path / "demo/products")
+    assert {name: one["error_reduction"] for name, one in preview.items()} == pytest.approx(
+        achieved, abs=0.15
+    )
 
 
 def test_the_same_world_across_the_dateline_gives_the_same_answer(configure, folder):

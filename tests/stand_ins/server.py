@@ -19,6 +19,7 @@ class Request:
     headers: dict  # by lower-case name
     body: bytes
     base: str
+    target: str  # the path and query as they were sent
 
 
 @dataclass
@@ -80,7 +81,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(headers.get("content-length", 0)))
         query = dict(parse_qsl(parts.query))
         reply = server.reply(
-            Request(self.command, unquote(parts.path), query, headers, body, server.url)
+            Request(self.command, unquote(parts.path), query, headers, body, server.url, self.path)
         )
         with suppress(ConnectionError):
             self.send_response(reply.status)

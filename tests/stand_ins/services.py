@@ -33,7 +33,7 @@ _FILTER = re.compile(
     r" and ContentDate/Start lt (\S+\.000)Z and ContentDate/End gt (\S+\.000)Z"
     r" and OData\.CSC\.Intersects\(area=geography'SRID=4326;(POLYGON\(\([-\d., ]+\)\))'\)"
 )
-_MAKING = threading.RLock()  # the netCDF library and ecCodes are not thread-safe
+MAKING = threading.RLock()  # the netCDF library and ecCodes are not thread-safe
 
 
 @lru_cache(maxsize=400)
@@ -42,7 +42,7 @@ def _made(make, *arguments):
 
 
 def made(make, *arguments):
-    with _MAKING:
+    with MAKING:
         return _made(make, *arguments)
 
 

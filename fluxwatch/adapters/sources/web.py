@@ -81,7 +81,9 @@ class Web(requests.Session):
 
     def answer(self, url: str, **parameters: str) -> requests.Response:
         """Return a small answer that is a success."""
-        return require_success(self.get(url, params=parameters))
+        reply = require_success(self.get(url, params=parameters))
+        _not_a_page(url, reply.content)
+        return reply
 
     def part(self, url: str, first: int, last: int | None) -> tuple[bytes, int]:
         """Return some bytes of a file, both ends included, and the file's size."""

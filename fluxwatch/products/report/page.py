@@ -105,7 +105,7 @@ def _stations(period: Period) -> dict[str, Any]:
     points = maps.place(period.grid, places["lon"].to_numpy(), places["lat"].to_numpy())
     withheld = samples[samples["fate"] == Fate.WITHHELD]
     errors = pd.DataFrame(
-        {name: withheld[name] - withheld["observed"] for name in ("forecast", "posterior")}
+        {name: withheld["observed"] - withheld[name] for name in ("forecast", "posterior")}
     )
     by_site = withheld["site"].to_numpy()
     table = (errors**2).groupby(by_site).mean() ** 0.5

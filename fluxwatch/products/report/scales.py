@@ -11,6 +11,7 @@ from fluxwatch.core.arrays import Floats
 
 def figure(value: float, digits: int = 3) -> str:
     """Round to so many significant digits, with commas and a true minus, and never an exponent."""
+    value = float(f"{value:.{digits}g}")
     places = min(digits - 1 - math.floor(math.log10(abs(value))), 4) if value else 0
     if not (rounded := round(value, places)):
         return "0"

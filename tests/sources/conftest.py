@@ -1,0 +1,41 @@
+import importlib
+
+import pytest
+
+from benchmarks.rig import rewrite
+from fluxwatch.adapters.sources.store import Store, run_trim
+from fluxwatch.jobs.domain import make_grid
+from tests.stand_ins.services import KEY, MAKING, PASSWORD
+
+PATHS = {"tropomi": "mirror", "wetlands": "geoschem", "fires": "geoschem"}
+PATHS |= {"era5": "store", "cams": "store"}
+LEAST = """start = 2024-06-01
+domain.bbox = [170, -25, -170, -10]
+weather.files = "none"
+species.ch4.inventory = "none"
+downloads.pause_seconds = 0
+"""
+
+
+def trim(*arguments):
+    with MAKING:
+        run_trim(*arguments)
+
+
+@pytest.fixture
+def connect(services, tmp_path, monkeypatch):
+    """Return a source that is pointed at the stand-ins, and its store."""
+    monkeypatch.setenv("ECMWF_DATASTORES_KEY", KEY)
+    monkeypatch.setenv("DATA_SPACE_PASSWORD", PASSWORD)
+
+    def make(name, changes=(), **own):
+        table = {"url": f"{services.url}/{PATHS.get(name, name)}", **own}
+        table |= {"catalogue_url": f"{services.url}/catalogue"} if name == "tropomi" else {}
+        table |= {"years": [2019, 2021]} if name == "fires" else {}
+        changes = {f"sources.{name}": table} | dict(changes)
+        settings = rewrite(tmp_path / "config.toml", LEAST, changes)
+        store = Store(settings, settings.downloads_of(name), make_grid(settings.domain), trim)
+        module = importlib.import_module(f"fluxwatch.adapters.sources.{name}")
+        return module.connect(getattr(settings.sources, name), store), store
+
+    return make
