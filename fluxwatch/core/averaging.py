@@ -8,7 +8,16 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.regrid import overlaps
 
-_AVERAGED = "value", "covariates", "height", "layer_edges", "weights", "prior_profile", "offset"
+_AVERAGED = (
+    "value",
+    "covariates",
+    "height",
+    "altitude",
+    "layer_edges",
+    "weights",
+    "prior_profile",
+    "offset",
+)
 
 
 def super_observations(

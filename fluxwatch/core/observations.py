@@ -37,7 +37,8 @@ class Observations:
     count: Floats  # how many measurements were averaged
     assimilate: Bools  # False: only for evaluation
     covariates: Floats  # [observation, covariate]; zeros for an instrument taken as unbiased
-    height: Floats  # m above the ground; NaN for a column
+    height: Floats  # m above the ground; NaN for a column, and infinite if only altitude is known
+    altitude: Floats  # m above sea level, of a sample at a point; NaN if that is not known
     layer_edges: Floats  # [observation, layer + 1], Pa, from the ground up
     weights: Floats  # [observation, layer]
     prior_profile: Floats  # [observation, layer], mol mol-1; stands in above the model's top
@@ -56,6 +57,7 @@ class Observations:
         end: Times,
         value: Floats,
         error: Floats,
+        altitude: Floats | float = np.nan,
     ) -> "Observations":
         """Make samples of the air at single points, all to be assimilated."""
         size = value.size
@@ -74,6 +76,7 @@ class Observations:
             assimilate=np.ones(size, dtype=bool),
             covariates=np.broadcast_to(0.0, (size, len(COVARIATES))),
             height=height,
+            altitude=np.broadcast_to(altitude, size),
             layer_edges=np.broadcast_to(np.nan, (size, 2)),
             weights=np.broadcast_to(1.0, (size, 1)),
             prior_profile=np.broadcast_to(0.0, (size, 1)),

@@ -35,7 +35,9 @@ class Species:
 
 
 CH4 = Species("ch4", "methane", 16.043e-3, "ppb", (1_000e-9, 100_000e-9))
-SPECIES = {species.name: species for species in (CH4,)}
+CO2 = Species("co2", "carbon_dioxide", 44.009e-3, "ppm", (250e-6, 2_000e-6))
+CO = Species("co", "carbon_monoxide", 28.010e-3, "ppb", (10e-9, 50_000e-9))
+SPECIES = {species.name: species for species in (CH4, CO2, CO)}
 
 _MOLE_FRACTIONS = {
     1.0: ("mol/mol", "molmol-1", "v/v"),

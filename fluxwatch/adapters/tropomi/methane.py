@@ -192,6 +192,7 @@ def _observations(
         assimilate=np.ones(size, dtype=bool),
         covariates=np.column_stack([np.ones(size), pixels["albedo"], pixels["lat"]]),
         height=np.full(size, np.nan),
+        altitude=np.full(size, np.nan),
         layer_edges=pixels["edges"],
         weights=operator.weights,
         prior_profile=operator.prior_profile,
