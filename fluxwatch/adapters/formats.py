@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fluxwatch.adapters import boundary, inventory, stations, weather
+from fluxwatch.adapters import boundary, inventory, observations, stations, weather
 from fluxwatch.adapters.inventory import geotiff, points
 from fluxwatch.adapters.netcdf import REPLACE, damage_named
 from fluxwatch.adapters.summary import Summary
@@ -10,8 +10,11 @@ from fluxwatch.adapters.tropomi import methane
 from fluxwatch.errors import InputError
 
 # Tables come last, because nearly any text can be read as one.
-_READERS = methane, weather, boundary, inventory, geotiff, points, stations
-_KNOWN = "TROPOMI CH4, ERA5, GFS, WRF, GEOS-Chem, CAMS, CF and GeoTIFF inventories, and tables"
+_READERS = methane, observations, weather, boundary, inventory, geotiff, points, stations
+_KNOWN = (
+    "TROPOMI CH4, OCO-2 Lite, TCCON, ObsPack, NOAA event text, WDCGG, ICARTT, its own netCDF form "
+    "of observations, ERA5, GFS, WRF, GEOS-Chem, CAMS, CF and GeoTIFF inventories, and tables"
+)
 
 
 def summarise(path: Path) -> Summary:

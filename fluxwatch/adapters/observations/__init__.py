@@ -1,0 +1,81 @@
+"""Observations in the formats of the greenhouse-gas networks, and in a plain form of our own."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from fluxwatch.adapters.netcdf import is_netcdf, open_netcdf
+from fluxwatch.adapters.observations import icartt, noaa_event, obspack, oco2, plain, tccon, wdcgg
+from fluxwatch.adapters.observations.contents import Contents
+from fluxwatch.adapters.observations.screening import sift
+from fluxwatch.adapters.observations.text import read_text
+from fluxwatch.adapters.observations.variables import Variables
+from fluxwatch.adapters.readings import summarise_reading
+from fluxwatch.adapters.summary import Summary
+from fluxwatch.core.observations import Observations, Reading
+from fluxwatch.core.units import SPECIES, Species
+
+_NETCDF_FORMATS = plain.from_netcdf, obspack.from_netcdf, tccon.from_netcdf, oco2.from_netcdf
+# WDCGG took its header from ObsPack, so it must be told apart first.
+_TEXT_FORMATS = icartt.from_text, noaa_event.from_text, wdcgg.from_text, obspack.from_text
+
+
+def read_observations(path: Path, species: Species) -> Reading | None:
+    """Read one gas, and count every row left out under its first fault.
+
+    Return None if the file is of none of these formats.
+    """
+    with _opened(path) as contents:
+        if contents is None:
+            return None
+        if species.name not in contents.gases:
+            return Reading(Observations.none(), +Counter(other_species=contents.rows))
+        return sift(path, contents.read(species), species)
+
+
+def summarise(path: Path) -> Summary | None:
+    """Say what is kept of a file's own gas, or of the first of several in ``SPECIES``."""
+    with _opened(path) as contents:
+        if contents is None:
+            return None
+        summaries = {
+            name: _summary(path, contents, species)
+            for name, species in SPECIES.items()
+            if name in contents.gases
+        }
+    if not summaries:
+        found = {"species": ", ".join(contents.gases) or "none that Fluxwatch knows"}
+        return Summary(contents.format, 0, +Counter(other_species=contents.rows), None, "", found)
+    first = next(iter(summaries.values()))
+    if len(summaries) == 1:
+        return first
+    gases = {
+        name: {"kept": one.kept, "mean": one.mean, "unit": one.unit}
+        for name, one in summaries.items()
+    }
+    return replace(first, details={**first.details, "gases": gases})
+
+
+def _summary(path: Path, contents: Contents, species: Species) -> Summary:
+    candidates = contents.read(species)
+    reading = sift(path, candidates, species)
+    sites = len(pd.unique(reading.kept.site))
+    details = {"species": species.name, "sites": sites, **candidates.details}
+    return summarise_reading(contents.format, reading, species, details)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Contents | None]:
+    """Recognise a file, which stays open and guarded against damage while its gases are read."""
+    if is_netcdf(path):
+        with open_netcdf(path) as dataset:
+            variables = Variables(path, dataset)
+            yield next(filter(None, (read(variables) for read in _NETCDF_FORMATS)), None)
+    elif text := read_text(path):
+        yield next(filter(None, (read(text) for read in _TEXT_FORMATS)), None)
+    else:
+        yield None
