@@ -34,12 +34,13 @@ def columns(lon, lat, *, ground=1000e2, **more):
     return replace(base, layer_edges=edges, weights=layers / 12, prior_profile=layers * 1900 * PPB)
 
 
-def steady_weather(mesh, hours, u=0.0, v=0.0, depth=1000.0):
+def steady_weather(mesh, hours, u=0.0, v=0.0, depth=1000.0, updraught=0.0):
     flat = np.ones(mesh.grid.shape)
     u, v = (np.broadcast_to(wind, mesh.shape).astype(np.float32) for wind in (u, v))
     mass = (1000e2 - mesh.top) / GRAVITY * flat
+    mixing, clouds = (8400 * flat, depth * flat, "weather"), (updraught * flat, 1.2 * flat, True)
     return [
-        Air(NOON + hour * HOUR, 1000e2 * flat, mass, u, v, 8400 * flat, depth * flat, "weather")
+        Air(NOON + hour * HOUR, 1000e2 * flat, mass, u, v, *mixing, *clouds)
         for hour in range(hours + 1)
     ]
 

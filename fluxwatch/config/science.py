@@ -113,10 +113,12 @@ class WeatherSettings(Section):
     """The members' wind differences, as a share of each layer's typical wind."""
     mixing_error: Share = 0.2
     """The members' differences in mixing depth, as a standard deviation of its logarithm."""
+    convection_error: Annotated[float, Field(ge=0, le=2)] = 0.5
+    """The same for the strength of convection."""
     error_km: PositiveFloat = 300.0
-    """The correlation length of both."""
+    """The correlation length of all three."""
     error_hours: PositiveInt = 24
-    """The time after which both have been drawn anew."""
+    """The time after which they have been drawn anew."""
 
 
 class SectorSettings(Section):
@@ -266,6 +268,31 @@ class ObservationSettings(Section):
     stations: StationSettings = StationSettings()
 
 
+class InflationSettings(Section):
+    """Adaptive inflation. Its factors multiply variances."""
+
+    kind: Literal["gaussian", "inverse-gamma"] = "gaussian"
+    """The distribution of each factor's own uncertainty."""
+    stage: Literal["prior", "posterior"] = "prior"
+    """Whether the ensemble is inflated before the analysis, or after it."""
+    initial: PositiveFloat = 1.0
+    bounds: tuple[NonNegativeFloat, PositiveFloat] = (1.0, 4.0)
+    damping: Share = 0.9
+    """The share of a factor's departure from one that is kept from window to window."""
+    spread: PositiveFloat = 0.6
+    """The first standard deviation of each factor; the larger, the faster it learns."""
+    least_spread: PositiveFloat = 0.6
+    """Once the standard deviation has fallen to this, it stays."""
+    spread_growth: Annotated[float, Field(ge=1, le=2)] = 1.05
+    """The most by which one observation may multiply it, if it is inverse gamma."""
+
+    @model_validator(mode="after")
+    def _starts_within_bounds(self) -> Self:
+        if not self.bounds[0] <= self.initial <= self.bounds[1] or self.spread < self.least_spread:
+            raise ValueError("initial must lie within bounds, and spread be least_spread or more")
+        return self
+
+
 class FilterSettings(Section):
     """The ensemble Kalman filter."""
 
@@ -287,6 +314,7 @@ class FilterSettings(Section):
     """Observations further than this from the forecast, counting both errors, are not used."""
     relaxation: Share = 0.6
     """The share of the spread removed by an analysis that is given back."""
+    inflation: InflationSettings | None = None
 
 
 class AlertSettings(Section):

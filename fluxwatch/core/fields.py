@@ -47,3 +47,4 @@ class Weather:
     humidity: Field | None = None  # specific, kg kg-1, on levels
     surface_temperature: Field | None = None  # K, at 2 m
     mixing_depth: Field | None = None  # m above the ground
+    convective_rain: Field | None = None  # kg m-2 s-1, since the instant before

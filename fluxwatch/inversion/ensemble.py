@@ -1,6 +1,6 @@
 """The state of the ensemble, and how its uncertainty regrows between analyses."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,10 +38,13 @@ class State:
     free_log_factors: Floats  # the same had nothing been observed: the prior to compare with
     edge_offsets: Floats  # [edge cell, member], mol mol-1
     terms: Floats  # [term, member], float64, mol mol-1 per unit of its covariate
+    #: With adaptive inflation, its factors and their standard deviations in place of the members.
+    air_inflation: Floats | None = None  # [level, y, x, 2]
+    source_inflation: Floats | None = None  # [group, y, x, 2]
 
     def blocks(self) -> dict[str, Floats]:
         """Return every block by name."""
-        return {block.name: getattr(self, block.name) for block in fields(self)}
+        return {name: block for name, block in vars(self).items() if block is not None}
 
 
 @dataclass(frozen=True)

@@ -98,10 +98,17 @@ def assimilate(
     return Increments(direction, effect, places, localisation)
 
 
-def update(values: Floats, places: Places, increments: Increments, relaxation: float = 0) -> None:
+def update(
+    values: Floats,
+    places: Places,
+    increments: Increments,
+    relaxation: float = 0,
+    lesson: kernels.Lesson | None = None,
+) -> None:
     """Run the second pass on ``values[row, column, member]``, in place and in its own precision.
 
     ``relaxation`` is the share of the lost spread that is given back (Whitaker and Hamill 2012).
+    A ``lesson`` has each value's adaptive inflation learn from the observations on the way.
     """
     if values.shape[1:] != (len(places.points), increments.direction.shape[1]):
         raise ValueError("the values must be [row, column, member], with a place for each column")
@@ -117,6 +124,7 @@ def update(values: Floats, places: Places, increments: Increments, relaxation: f
             _geometry(increments.places, 1),
             _taper(increments.localisation),
             float(relaxation),
+            lesson,
         )
 
 

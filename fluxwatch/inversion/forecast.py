@@ -68,6 +68,7 @@ class BuiltInForecast:
             errors.error_km * 1e3,
             errors.error_hours,
             self.settings.seed,
+            errors.convection_error,
         )
         sampler = Sampler(observations, self.mesh, window, reference, members)
         weather = [air for air in self.weather if window.start <= air.time <= window.end]

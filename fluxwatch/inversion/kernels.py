@@ -13,6 +13,15 @@ Taper = tuple[float, float, float]
 #: Points sorted into square buckets: each entry's own number and its point, the two axes that are
 #: divided, the buckets' corner and side in m, and each one's first entry ``[row, column + 1]``.
 Index = tuple[Ints, Floats, Ints, Floats, float, Ints]
+#: The least and the greatest inflation factor, its least standard deviation, the most by which that
+#: may grow at once, and 1 if it is inverse gamma.
+Rule = tuple[float, float, float, float, float]
+#: The factors with their standard deviations ``[row, column, 2]``; those that were applied ``[row,
+#: column]``; each observation's squared innovation, forecast variance and error variance; the rule.
+Lesson = tuple[Floats, Floats, Floats, Rule]
+
+# What a tile holds of each value while it learns its inflation.
+_FACTOR, _SPREAD, _ROOT, _SQUARES, _PRODUCT, _SLOPE = range(6)
 
 # Each task is a patch of tiles. A stride prime to their number scatters a thread's tasks over the
 # domain, so that crowded areas are shared.
@@ -232,6 +241,114 @@ def _centre(values: Floats, moments: Floats) -> None:
     store(moments, 1, squares)
 
 
+@inner_kernel
+def _scale_of_gamma(factor: float, spread: float) -> float:
+    """Return the mode over the rate of an inverse gamma with this mode and standard deviation."""
+    c = (spread / max(factor, 1e-6)) ** 2
+    k = c / (1 + 7 * c)
+    for _ in range(7):  # Newton's method on a convex cubic, which cannot overshoot
+        k += (c * (1 - 2 * k) ** 2 * (1 - 3 * k) - k) / (c * (1 - 2 * k) * (7 - 18 * k) + 1)
+    return k
+
+
+@inner_kernel
+def _expected_square(root: float, g: float, plain: float, error: float, bias: float) -> float:
+    """Return the squared innovation that the root of a factor implies (Anderson 2009, eq. 7)."""
+    widening = (1 + g * (root - 1)) ** 2
+    return (widening - bias if widening >= bias else widening) * plain + error
+
+
+@inner_kernel
+def _new_spread(
+    old: float,
+    new: float,
+    s: float,
+    k: float,
+    seen: tuple[float, float, float, float, float],
+    rule: Rule,
+) -> float:
+    """Fit the prior's kind of distribution to the posterior at its mode and one ``s`` above."""
+    square, g, plain, error, bias = seen
+    at, above = (
+        _expected_square(np.sqrt(new), g, plain, error, bias),
+        _expected_square(np.sqrt(new + s), g, plain, error, bias),
+    )
+    ratio = square / 2 * (1 / at - 1 / above) + np.log(at / above) / 2
+    if not rule[4]:
+        ratio -= ((new + s - old) ** 2 - (new - old) ** 2) / (2 * s * s)
+        return min(s, s / np.sqrt(-2 * ratio)) if ratio <= np.log(0.99) else s
+    step = 1 / new - 1 / (new + s)
+    ratio += (old * step - np.log((new + s) / new)) / k
+    rate = ratio / (np.log(new / (new + s)) / new + step)
+    shape = rate / new - 1
+    fitted = rate / ((shape - 1) * np.sqrt(max(shape - 2, 1e-300)))
+    return fitted if min(shape, 1 / k - 1) > 2 and fitted <= rule[3] * s else s
+
+
+@inner_kernel
+def _learn(
+    held: Floats,
+    evidence: Floats,
+    shrink: float,
+    members: int,
+    rule: Rule,
+    is_gamma: bool,
+    is_free: bool,
+) -> None:
+    """Let one observation teach the factors ``held[_FACTOR]``, before it updates their values."""
+    square, variance, error = evidence[0], evidence[1], evidence[2]
+    bias = 1 / members if is_gamma else 0.0
+    factors, spreads, roots = held[_FACTOR], held[_SPREAD], held[_ROOT]
+    squares, products, slopes = held[_SQUARES], held[_PRODUCT], held[_SLOPE]
+    for n in range(len(factors)):
+        old, s, root = factors[n], spreads[n], np.sqrt(factors[n])
+        g = abs(slopes[n]) / np.sqrt(squares[n]) if squares[n] > 0 else 0.0
+        squares[n] += slopes[n] * shrink * (2 * products[n] + slopes[n] * shrink)
+        plain = variance / (1 + g * (roots[n] - 1)) ** 2
+        expected = _expected_square(root, g, plain, error, bias)
+        # The likelihood is replaced by its tangent, of this slope.
+        q = (
+            plain
+            * g
+            * (1 - g + g * root)
+            * (square - expected)
+            / (2 * expected**2 * max(root, 1e-9))
+        )
+        k = 0.0
+        if is_gamma:
+            k = _scale_of_gamma(old, s)
+            b, c = 1 - 2 * k * old * q, k * old * old * q
+            width = np.sqrt(b * b + 4 * (1 - k) * q * c)
+            new = old + 2 * c / (b + (width if b >= 0 else -width))
+            new = new if new > 0 else old
+        else:
+            new = old + 2 * q * s * s / (1 + np.sqrt(1 + 4 * q * q * s * s))
+        if is_free and g > 0 and s > rule[2] and new > 0:
+            seen = square, g, plain, error, bias
+            spreads[n] = max(_new_spread(old, new, s, k, seen, rule), rule[2])
+        factors[n] = min(max(new, rule[0]), rule[1]) if g > 0 else old
+
+
+@inner_kernel
+def _teach(
+    held: Floats, evidence: Floats, shrink: float, members: int, rule: Rule, is_free: bool
+) -> None:
+    """Choose outside the loop, since one without logarithms or branches is vectorised."""
+    if is_free:
+        _learn(held, evidence, shrink, members, rule, rule[4] > 0, True)
+    elif rule[4]:
+        _learn(held, evidence, shrink, members, rule, True, False)
+    else:
+        _learn(held, evidence, shrink, members, rule, False, False)
+
+
+@inner_kernel
+def _copy_slopes(tile: Floats, into: Floats) -> None:
+    for v in range(len(tile)):
+        for lane in range(WIDTH):
+            into[v * WIDTH + lane] = tile[v, -1, lane]
+
+
 @kernel
 def _update_tile(
     values: Floats,
@@ -243,6 +360,7 @@ def _update_tile(
     near: Ints,
     taper: Taper,
     relaxation: float,
+    lesson: Lesson | None,
 ) -> None:
     """Update some columns, turned so that vectors run across columns and not across members."""
     (rows, _, members), width = values.shape, len(columns)
@@ -260,6 +378,18 @@ def _update_tile(
     for v in range(vectors):
         _centre(tile[v, :members], before[v])
 
+    held, is_free = np.zeros((6, 0)), False
+    if lesson is not None:
+        held = np.zeros((6, vectors * WIDTH))
+        held[: _ROOT + 1] = 1.0  # for the lanes that only pad
+        for r in range(rows):
+            for c in range(width):
+                n, (factor, spread) = r * across * WIDTH + c, lesson[0][r, columns[c]]
+                held[_FACTOR, n], held[_SPREAD, n] = factor, spread
+                held[_ROOT, n] = np.sqrt(lesson[1][r, columns[c]])
+                held[_SQUARES, n] = before[n // WIDTH, 1, n % WIDTH]
+                is_free |= spread > lesson[0].dtype.type(lesson[3][2])
+
     points, heights = geometry[0][columns].T.copy(), geometry[1][:, columns]
     squares, weights = np.empty(width), np.zeros((across, WIDTH), values.dtype)
     _run_through(
@@ -275,7 +405,15 @@ def _update_tile(
         weights.ravel(),
         weights,
         np.zeros(members, values.dtype),
+        lesson,
+        held,
+        is_free,
     )
+    if lesson is not None:
+        for r in range(rows):
+            for c in range(width):
+                for moment in (_FACTOR, _SPREAD):
+                    lesson[0][r, columns[c], moment] = held[moment, r * across * WIDTH + c]
 
     for v in range(vectors):
         _centre(tile[v, :members], after[v])
@@ -305,6 +443,9 @@ def _run_through(
     weights: Floats,
     by_vector: Floats,
     change: Floats,
+    lesson: Lesson | None,
+    held: Floats,
+    is_free: bool,
 ) -> None:
     """Apply the observations ``near`` to a tile, each with its localised regression slope."""
     members, across = len(change), len(by_vector)
@@ -316,6 +457,8 @@ def _run_through(
         for c in range(len(squares)):
             weights[c] = squares[c]
         _apply_and_regress(tile, change, direction[k])
+        if lesson is not None:
+            _copy_slopes(tile, held[_PRODUCT])
         for part in range(across):
             for v in range(part, len(heights) * across, across):
                 store(tile[v], members, load(tile[v], members) * load(by_vector, part))
@@ -323,6 +466,9 @@ def _run_through(
             for c in range(len(squares)):
                 weight = _vertical_weight(height, heights[r, c], taper)
                 tile[r * across + c // WIDTH, members, c % WIDTH] *= weight
+        if lesson is not None:
+            _copy_slopes(tile, held[_SLOPE])
+            _teach(held, lesson[2][k], effect[k, 1], members, lesson[3], is_free)
         _change(change, direction[k], effect[k])
     _apply_and_regress(tile, change, direction[0])
 
@@ -338,6 +484,7 @@ def state_pass(
     observed: Geometry,
     taper: Taper,
     relaxation: float,
+    lesson: Lesson | None,
 ) -> None:
     """Update ``values[row, column, member]`` in tiles of ``width`` columns, taken in ``order``."""
     index, share = _index(observed[0], taper), -(-len(order) // (_TASKS * width)) * width
@@ -350,7 +497,7 @@ def state_pass(
             if count:
                 _update_tile(
                     values, geometry, columns, direction, effect, observed, near[:count],
-                    taper, relaxation,
+                    taper, relaxation, lesson,
                 )  # fmt: skip
 
 

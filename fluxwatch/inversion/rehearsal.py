@@ -56,7 +56,16 @@ class Rehearsal:
     def add(self, weather: Sequence[Air], sources: Sources, seen: Sequence[Observations]) -> None:
         """Keep a coarse copy of a day's inputs."""
         step = np.gcd(_WEATHER_HOURS, self._settings.filter.window_hours) * HOUR
-        names = "surface_pressure", "column_mass", "u", "v", "scale_height", "mixing_depth"
+        names = (
+            "surface_pressure",
+            "column_mass",
+            "u",
+            "v",
+            "scale_height",
+            "mixing_depth",
+            "updraught",
+            "cloud_top",
+        )
         airs = [
             replace(air, **{name: self._mean(getattr(air, name)) for name in names})  # type: ignore[arg-type]
             for air in weather

@@ -55,6 +55,12 @@ def prepare_weather(
     for source, text in _MIXING_NOTES.items():
         if any(one.mixing_source == source for one in weather):
             record.note(f"{source}_mixing_depth", text)
+    if not all(one.knows_convection for one in weather[1:]):
+        text = "For all or part of the day the weather has no convective rain, so no air was lifted"
+        record.note(
+            "no_convection",
+            f"{text} by clouds. In summer or the tropics, emissions may come out too low.",
+        )
     if (lowest := min(one.surface_pressure.min() for one in weather)) < 1.2 * mesh.top:
         raise FluxwatchError(
             f"The ground reaches {lowest / 100:.0f} hPa, too near the top. Lower domain.top_hpa."

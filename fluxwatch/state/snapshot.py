@@ -1,6 +1,5 @@
 """The ensemble's state as a netCDF file, exact to the bit."""
 
-from dataclasses import fields
 from pathlib import Path
 
 import netCDF4
@@ -17,6 +16,8 @@ _AXES = {
     "free_log_factors": ("age", "group", "y", "x", "member"),
     "edge_offsets": ("edge_cell", "member"),
     "terms": ("term", "member"),
+    "air_inflation": ("level", "y", "x", "moment"),
+    "source_inflation": ("group", "y", "x", "moment"),
 }
 
 
@@ -46,4 +47,6 @@ def read_block(path: Path, name: str, index: int | slice = slice(None)) -> Float
 
 def read_state(path: Path) -> State:
     """Read every block."""
-    return State(**{block.name: read_block(path, block.name) for block in fields(State)})
+    with netCDF4.Dataset(path) as dataset:
+        names = list(dataset[CH4.name].variables)
+    return State(**{name: read_block(path, name) for name in names})

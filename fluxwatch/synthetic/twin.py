@@ -1,7 +1,7 @@
 """Runs the twin's true atmosphere, and writes what a user would have of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from shapely.geometry import box
 
 from fluxwatch.adapters.geojson import write_regions
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.fields import Field, Weather
+from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.regrid import regrid
@@ -166,7 +166,7 @@ def write_weather(folder: Path, world: World, grid: Grid, day: date, hours: int)
     """Write the first ``hours`` of a day's weather as it is told, in ERA5's two files."""
     times = Window.of_day(day).start + np.arange(hours) * HOUR
     told = [world.weather(grid, time, true=False) for time in times]
-    names = [item.name for item in fields(Weather) if item.name != "time"]
+    names = [name for name, field in vars(told[0]).items() if isinstance(field, Field)]
     folder.mkdir(parents=True, exist_ok=True)
     write_era5(
         folder / f"era5_levels_{day}.nc",

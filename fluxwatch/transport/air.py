@@ -1,6 +1,6 @@
 """Weather put onto the model's cells."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +11,7 @@ from fluxwatch.core.grid import rotate
 from fluxwatch.core.interpolate import levels_on, surface_on
 from fluxwatch.core.units import DRY_AIR_GAS_CONSTANT, GRAVITY
 from fluxwatch.core.windows import solar_hour
+from fluxwatch.transport.convection import cloud_top, updraught
 from fluxwatch.transport.mesh import STANDARD_SCALE_HEIGHT, Mesh
 
 MixingSource = Literal["weather", "diagnosed", "default"]
@@ -32,6 +33,9 @@ class Air:
     scale_height: Floats  # m, of the air near the ground
     mixing_depth: Floats  # m
     mixing_source: MixingSource
+    updraught: Floats  # kg m-2 s-1 of air into convective clouds, since the instant before
+    cloud_top: Floats  # scale heights above the ground
+    knows_convection: bool
 
     @classmethod
     def from_weather(cls, weather: Weather, mesh: Mesh) -> "Air":
@@ -45,14 +49,17 @@ class Air:
 
         u, v = on_layers(weather.eastward_wind), on_layers(weather.northward_wind)
         column_mass = (ground - mesh.top) / GRAVITY
-        if weather.humidity is not None:
-            column_mass *= 1 - np.einsum("k,kyx->yx", mesh.shares, on_layers(weather.humidity))
+        temperature, humidity = (
+            None if one is None else on_layers(one)
+            for one in (weather.temperature, weather.humidity)
+        )
+        if humidity is not None:
+            column_mass *= 1 - np.einsum("k,kyx->yx", mesh.shares, humidity)
 
         source: MixingSource = "default"
         depth = _default_depth(weather.time, grid.centres[0])
         scale_height: Floats = np.full(grid.shape, STANDARD_SCALE_HEIGHT)
-        if weather.temperature is not None:
-            temperature = on_layers(weather.temperature)
+        if temperature is not None:
             scale_height = temperature[0] * (DRY_AIR_GAS_CONSTANT / GRAVITY)
             if weather.mixing_depth is None:
                 screen = weather.surface_temperature
@@ -64,7 +71,12 @@ class Air:
 
         u, v = rotate(u, v, -grid.rotation)
         depth = np.maximum(depth, _SHALLOWEST)
-        return cls(weather.time, ground, column_mass, u, v, scale_height, depth, source)
+        lifted = top = np.zeros(grid.shape, np.float32)
+        if (rain := weather.convective_rain) is not None and rain.values.any():
+            lifted = updraught(surface_on(rain, grid), humidity)
+            top = np.log(ground / cloud_top(pressure, temperature, humidity))
+        clouds = lifted, top, rain is not None
+        return cls(weather.time, ground, column_mass, u, v, scale_height, depth, source, *clouds)
 
     def towards(self, later: "Air", time: np.datetime64) -> "Air":
         """Interpolate linearly to a time between this instant and a later one."""
@@ -73,7 +85,8 @@ class Air:
         share = float((time - self.time) / (later.time - self.time))
         names = "surface_pressure", "column_mass", "u", "v", "scale_height", "mixing_depth"
         blended = {n: (1 - share) * getattr(self, n) + share * getattr(later, n) for n in names}
-        return Air(time=time, mixing_source=self.mixing_source, **blended)
+        # The later instant's convection holds for all the time since this one.
+        return replace(later, time=time, mixing_source=self.mixing_source, **blended)
 
 
 def _default_depth(time: np.datetime64, lon: Floats) -> Floats:

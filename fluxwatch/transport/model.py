@@ -12,6 +12,7 @@ from fluxwatch.core.units import DRY_AIR_MOLAR_MASS, Species
 from fluxwatch.core.windows import Window
 from fluxwatch.transport import kernels
 from fluxwatch.transport.air import Air
+from fluxwatch.transport.convection import cloud_layers, convect
 from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mass_flux import MassFlux
 from fluxwatch.transport.mesh import STANDARD_PRESSURE, STANDARD_SCALE_HEIGHT, Mesh
@@ -100,6 +101,7 @@ class Transport:
             height = before.scale_height.astype(np.float32)
             scale = np.float32(seconds) * flux.mass.sum(axis=0) / height**2
             mixing = height, own.depth_factor, own.depth_factor.max(axis=-1), scale
+            clouds = self._clouds(after, middle, seconds, lanes)
             for cycle in range(steps.cycles):
                 # Boundary layers grow and collapse within the hour, so the depth follows the cycle.
                 share = (cycle + 0.5) / steps.cycles
@@ -112,6 +114,8 @@ class Transport:
                     sources, tracer.release, -np.expm1(-tracer.loss_rate * seconds),
                     tracer.reference, (depth.astype(np.float32), *mixing), edges, seconds, decayed,
                 )  # fmt: skip
+                if clouds:
+                    convect(concentration, air, *clouds)
                 advect(False)
                 lost += decayed.sum(axis=0, dtype=np.float64)
                 observer(concentration, gone + flux.duration * (cycle + 1) / steps.cycles)
@@ -119,6 +123,21 @@ class Transport:
             gone += flux.duration
         emitted = gone * sources.sum(axis=(0, 1, 2), dtype=np.float64)
         return Budget(to_kg * emitted, to_kg * imported, to_kg * lost)
+
+    def _clouds(
+        self, air: Air, time: np.datetime64, seconds: float, lanes: int
+    ) -> tuple[Floats, Floats, Floats] | None:
+        """Return what ``convect`` needs for one cycle, if anything convects."""
+        if not (self.mixing and air.updraught.any()):
+            return None
+        mesh = self.mesh
+        base = air.mixing_depth / air.scale_height
+        layers = cloud_layers(mesh.scale_heights(mesh.sigma), base, air.cloud_top)
+        if self.variations is None:
+            strength: Floats = np.ones((*mesh.grid.shape, lanes), np.float32)
+        else:
+            strength = self.variations.convection_at(time, mesh)
+        return air.updraught * mesh.grid.area * seconds, layers, strength
 
     def _mixing_edges(self) -> Floats:
         """Tabulate the inner layer edges in the form that ``advance_columns`` describes."""

@@ -25,6 +25,28 @@ def column_weights(columns: Observations, model_edges: Floats) -> tuple[Floats, 
     return np.diff(below, axis=1, prepend=0.0), columns.offset + above_top.sum(axis=1)
 
 
+def level_weights(observations: Observations, mesh: Mesh) -> tuple[Floats, Floats]:
+    """Return each observation's weights ``[observation, level]`` on a mesh, and its offset."""
+    weights = np.zeros((len(observations), mesh.layers))
+    offset, is_column = observations.offset.astype(np.float64), observations.is_column
+    columns = observations[is_column]
+    # The layers follow the observation's own ground, so that a pixel higher than its cell's mean
+    # terrain still sees the boundary layer.
+    edges = mesh.pressure(mesh.sigma_edges, columns.layer_edges[:, 0]).T
+    weights[is_column], offset[is_column] = column_weights(columns, edges)
+    level = np.interp(observations.height[~is_column], mesh.heights, np.arange(mesh.layers))
+    weights[~is_column] = np.maximum(1 - np.abs(level[:, None] - np.arange(mesh.layers)), 0)
+    return weights, offset
+
+
+def sample_field(field: Floats, observations: Observations, mesh: Mesh) -> Floats:
+    """Return the mean of a steady ``[level, y, x]`` over what each observation sees."""
+    profiles = Stencil.around(mesh.grid, observations.lon, observations.lat).apply(field)
+    return np.asarray(
+        np.average(profiles.T, 1, np.abs(level_weights(observations, mesh)[0]) + 1e-12)
+    )
+
+
 class Sampler:
     """Samples a run through one window; pass it to ``Transport.run`` as the observer.
 
@@ -36,20 +58,7 @@ class Sampler:
         self, observations: Observations, mesh: Mesh, window: Window, reference: float, lanes: int
     ) -> None:
         self._stencil = Stencil.around(mesh.grid, observations.lon, observations.lat)
-        self._levels = np.zeros((len(observations), mesh.layers))
-        offset = observations.offset.astype(np.float64)
-
-        is_column = observations.is_column
-        columns = observations[is_column]
-        # The layers follow the observation's own ground, so that a pixel higher than its cell's
-        # mean terrain still sees the boundary layer.
-        edges = mesh.pressure(mesh.sigma_edges, columns.layer_edges[:, 0]).T
-        self._levels[is_column], offset[is_column] = column_weights(columns, edges)
-        level = np.interp(observations.height[~is_column], mesh.heights, np.arange(mesh.layers))
-        self._levels[~is_column] = np.maximum(
-            1 - np.abs(level[:, None] - np.arange(mesh.layers)), 0
-        )
-
+        self._levels, offset = level_weights(observations, mesh)
         #: How much each equivalent rises when the whole domain rises by one.
         self.sensitivity: Floats = self._levels.sum(axis=1)
         self._constant = offset + reference * self.sensitivity

@@ -1,7 +1,7 @@
-"""How the members' weather differs: their own winds and mixing depths."""
+"""How the members' weather differs: their own winds, mixing depths and convection."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -43,27 +43,31 @@ class Variations:
     length: float  # m
     hours: int  # between independent draws
     seed: int
+    convection_error: float = 0.0  # the same for the strength of convection
+
+    def convection_at(self, time: np.datetime64, mesh: Mesh) -> Floats:
+        """Return the members' factors ``[y, x, lane]`` on convection, whose mean is about one."""
+        noise, error = self._noise(time, mesh, "convection")[:-1, :-1], self.convection_error
+        return np.exp(np.float32(error) * noise - np.float32(error**2 / 2))
 
     def at(self, time: np.datetime64, air: Air, mesh: Mesh) -> LaneWeather:
         """Return the members' departures from ``air``."""
-        period = self.hours * HOUR
-        earlier = EPOCH + (time - EPOCH) // period * period
-        angle = np.pi / 2 * float((time - earlier) / period)
-
-        def noise(purpose: str) -> Floats:
-            # A cosine and a sine keep the variance at one between the draws.
-            first, second = (
-                _draw(self, mesh.grid, t, purpose) for t in (earlier, earlier + period)
-            )
-            return np.float32(np.cos(angle)) * first + np.float32(np.sin(angle)) * second
-
+        noise = partial(self._noise, time, mesh)
         component = np.sqrt((air.u**2 + air.v**2).mean(axis=(1, 2), dtype=np.float64) / 2)
         gain = self.wind_error * component * mesh.shares * air.column_mass.mean() * self.length
         depth_factor = np.exp(np.float32(self.mixing_error) * noise("mixing")[:-1, :-1])
         return LaneWeather(noise("wind"), gain, depth_factor)
 
+    def _noise(self, time: np.datetime64, mesh: Mesh, purpose: str) -> Floats:
+        period = self.hours * HOUR
+        earlier = EPOCH + (time - EPOCH) // period * period
+        angle = np.pi / 2 * float((time - earlier) / period)
+        # A cosine and a sine keep the variance at one between the draws.
+        first, second = (_draw(self, mesh.grid, t, purpose) for t in (earlier, earlier + period))
+        return np.float32(np.cos(angle)) * first + np.float32(np.sin(angle)) * second
 
-@lru_cache(maxsize=4)
+
+@lru_cache(maxsize=6)
 def _draw(variations: Variations, grid: Grid, time: np.datetime64, purpose: str) -> Floats:
     (rows, columns), (dy, dx) = grid.shape, grid.spacing
     lengths = variations.length / dy, variations.length / dx

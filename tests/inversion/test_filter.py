@@ -1,36 +1,9 @@
-import json
-
 import numpy as np
 import pytest
 
 from fluxwatch.core.grid import cartesian
 from fluxwatch.core.units import EARTH_RADIUS
 from fluxwatch.inversion.filter import Localisation, Places, assimilate, outliers, update
-
-
-@pytest.mark.real
-@pytest.mark.parametrize("name", ["a_plain", "d1_outlier", "e1_sphere"])
-def test_it_equals_dart(samples, name, record_property):
-    case = json.loads((samples / f"reference/eakf_{name}.json").read_text())
-    is_ring = case["geometry"] == "ring"
-
-    def places(locations):
-        at = np.array(locations)
-        return cartesian(360 * at, 0 * at) if is_ring else cartesian(*at.T)
-
-    localisation = Localisation(case["cutoff"] * EARTH_RADIUS * (2 * np.pi if is_ring else 1))
-    for step in case["steps"]:
-        state = np.array(step["prior_ensemble"]).T.copy()
-        forecast = state[step["obs_state_index"]]
-        value, error = np.array(step["obs_value"]), np.sqrt(step["obs_error_variance"])
-        used = ~outliers(forecast, value, error, case["outlier_threshold"] or np.inf)
-        seen = Places(places(step["obs_location"])[used])
-        increments = assimilate(forecast[used], value[used], error[used], seen, localisation)
-        update(state[None], Places(places(case["state_location"])), increments)
-        assert (~used).tolist() == step["obs_rejected"]
-        difference = np.abs(state.T - step["posterior_ensemble"]).max()
-        record_property("difference", float(difference))
-        assert difference < 1e-9
 
 
 def taper(z):

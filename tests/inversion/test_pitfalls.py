@@ -26,9 +26,9 @@ LON, LAT = MESH.grid.centres
 INVENTORY = 3e-9 * np.exp(-((LON - 3) ** 2 + (LAT - 1.25) ** 2) / 1.0) * (LAT > 0)
 
 
-def twin(truths, *, inflow_error=0.0, albedo=0.2, albedo_bias=0.0, observed=None, **gas):
+def twin(truths, *, inflow_error=0.0, albedo=0.2, albedo_bias=0.0, observed=None, ensemble=(), **gas):
     """Observe every column daily under each of ``truths``; return the states, and their fluxes."""
-    table = {"start": "2024-06-01", "domain": {"bbox": BOX}, "weather": {"files": []}}
+    table = {"start": "2024-06-01", "domain": {"bbox": BOX}, "filter": dict(ensemble)}
     settings = Settings.model_validate(table | {"species": {"ch4": {"inventory": [], **gas}}})
     scaled = np.stack([INVENTORY, 0 * LON + settings.species.ch4.floor * INVENTORY.mean()])
     sources = Sources(("a", UNLISTED), ("a", UNLISTED), scaled, 0 * scaled, 1 + 0 * LON)

@@ -17,6 +17,7 @@ from fluxwatch.adapters.weather.records import Record, absent, stamp
 from fluxwatch.core.arrays import Floats, Times
 from fluxwatch.core.fields import Field, Weather
 from fluxwatch.core.grid import Grid, rotate
+from fluxwatch.core.windows import seconds
 from fluxwatch.errors import FluxwatchError, InputError
 
 
@@ -87,7 +88,18 @@ class WeatherArchive:
             surface_temperature=fields.get(quantities.SURFACE_TEMPERATURE),
             # At a run's initial time WRF has not yet computed it, and writes zeros.
             mixing_depth=depth if depth and depth.values.any() else None,
+            convective_rain=fields.get(quantities.CONVECTIVE_RAIN)
+            or self._rain_up_to(time, fields.get(quantities.RAIN_SO_FAR)),
         )
+
+    def _rain_up_to(self, time: np.datetime64, so_far: Field | None) -> Field | None:
+        """Turn a running sum into the rate since the instant before. A sum that fell began anew."""
+        before = self.times[max(int(np.searchsorted(self.times, time)) - 1, 0)]
+        if so_far is None or not (record := self._at(before).get(quantities.RAIN_SO_FAR)):
+            return None
+        fallen = so_far.values - self._field(record, quantities.RAIN_SO_FAR).values
+        elapsed = max(seconds(time - before), 1.0)
+        return replace(so_far, values=np.where(fallen < 0, so_far.values, fallen) / elapsed)
 
     def _at(self, time: np.datetime64) -> dict[Quantity, Record]:
         return self._records.get(time.astype("datetime64[ms]"), {})

@@ -15,6 +15,7 @@ QUANTITIES = {
     "t2m": quantities.SURFACE_TEMPERATURE,
     "2t": quantities.SURFACE_TEMPERATURE,
     "blh": quantities.MIXING_DEPTH,
+    "cp": quantities.CONVECTIVE_RAIN,
 }
 
 

@@ -27,9 +27,11 @@ FIELDS = {
     quantities.SURFACE_PRESSURE: Label("PRES", "surface", (3, 0, _GROUND)),
     quantities.SURFACE_TEMPERATURE: Label("TMP", "2 m above ground", (0, 0, _ABOVE_GROUND)),
     quantities.MIXING_DEPTH: Label("HPBL", "surface", (3, 196, _GROUND)),
+    quantities.CONVECTIVE_RAIN: Label("CPRAT", "surface", (1, 37, _GROUND)),
 }
 _BY_CODE = {label.code: quantity for quantity, label in FIELDS.items()}
 _BY_CODE[3, 18, _GROUND] = quantities.MIXING_DEPTH  # the WMO's number for it
+_BY_CODE[1, 196, _GROUND] = quantities.CONVECTIVE_RAIN  # and NCEP's for this
 
 
 def is_gfs(message: eccodes.GRIBMessage) -> bool:

@@ -45,6 +45,7 @@ _RECIPES = {
     "PSFC": _Recipe(quantities.SURFACE_PRESSURE, ("PSFC",)),
     "T2": _Recipe(quantities.SURFACE_TEMPERATURE, ("T2",)),
     "PBLH": _Recipe(quantities.MIXING_DEPTH, ("PBLH",)),
+    "RAINC": _Recipe(quantities.RAIN_SO_FAR, ("RAINC",)),
     "HGT_M": _Recipe(None, ("HGT_M",)),
 }
 

@@ -18,6 +18,7 @@ _VARIABLES = {  # long name, unit and ECMWF's parameter number
     "q": ("Specific humidity", "kg kg**-1", 133),
     "sp": ("Surface pressure", "Pa", 134),
     "blh": ("Boundary layer height", "m", 159),
+    "cp": ("Convective precipitation", "m", 143),
     "t2m": ("2 metre temperature", "K", 167),
 }
 _AXES = {
@@ -46,6 +47,7 @@ def write_era5(
     surface_pressure: Floats,
     mixing_depth: Floats,
     surface_temperature: Floats,
+    convective_rain: Floats | float = 0.0,
 ) -> None:
     """Write a file of pressure levels and one of single levels, on a latitude-longitude grid.
 
@@ -64,7 +66,12 @@ def write_era5(
     _write(
         surface_path,
         {**time, **plane},
-        {"sp": surface_pressure, "blh": mixing_depth, "t2m": surface_temperature},
+        {
+            "sp": surface_pressure,
+            "blh": mixing_depth,
+            "t2m": surface_temperature,
+            "cp": 0 * surface_pressure + convective_rain * 3.6,
+        },
     )
 
 
