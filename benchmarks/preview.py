@@ -17,7 +17,7 @@ from fluxwatch.jobs.demo import write_demo
 from fluxwatch.products.published import newest_versions, read_facts
 from fluxwatch.synthetic.world import World
 
-SEEDS, DAYS = (1, 2, 3), 30
+SEEDS, DAYS = (0, 1, 2, 3), 30
 COMMAND = sys.executable, "-m", "fluxwatch"
 
 
@@ -66,6 +66,7 @@ def run() -> Result:
                 "domain_difference": points["domain"],
                 "mean_difference": points.mean(),
                 "largest_difference": points.abs().max(),
+                "beyond_15_points": (points.abs() > 15).sum(),
                 "time_ratio": preview["per_day"]["seconds"] / (seconds / DAYS),
                 "memory_ratio": preview["per_day"]["memory_bytes"] / peak,
             }

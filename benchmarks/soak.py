@@ -158,7 +158,7 @@ def _outcome(settings: Settings, world: World, year: list[date], demo: Path) -> 
 def _honesty(settings: Settings, world: World, folders: list[Path]) -> dict[str, float]:
     """Compare spread with error: in the regions' daily totals, and at the withheld sites."""
     domain = Domain(settings)
-    regions = np.stack(list(domain.regions[0].values())[1:])
+    regions = np.stack(list(domain.regions.areas.values())[1:])
     truth = np.einsum("ryx,yx->r", regions, true_flux(world, domain.grid))
     estimates = (read_members(folder / "members.nc") for folder in folders)
     totals = np.stack(

@@ -17,6 +17,7 @@ from shapely.geometry import shape
 
 TARGET = Path(__file__).parents[1] / "fluxwatch/adapters/data"
 MOST_PROVINCES = 60  # beyond this, they are joined into the larger regions that Natural Earth names
+MISSPELT = {"Ðông B?c": "Đông Bắc"}
 TOLERANCE = 0.05  # degrees, a fifth of the finest cell that `init` chooses
 
 
@@ -51,8 +52,9 @@ def provinces(folder: Path) -> dict[str, dict[str, str]]:
         key, parts = "region" if len(own) > MOST_PROVINCES else "name", defaultdict(list)
         for item in own:
             if name := item.record[key] or item.record["name"]:
+                name = MISSPELT.get(name, name)
                 parts[name].append(shapely.make_valid(shape(item.shape)))
-        if 1 < len(parts) <= MOST_PROVINCES:
+        if 1 < len(parts) <= 1.5 * MOST_PROVINCES:
             names = sorted(parts)
             joined = [shapely.union_all(parts[name]).buffer(0) for name in names]
             simple = shapely.make_valid(shapely.coverage_simplify(joined, TOLERANCE))

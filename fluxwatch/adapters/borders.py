@@ -11,6 +11,8 @@ import shapely
 
 from fluxwatch.errors import SettingsError
 
+_ALIASES = {"uk": "gbr", "uae": "are", "drc": "cod", "türkiye": "tur", "xkx": "kos"}
+
 
 class Country(NamedTuple):
     """One country or dependency."""
@@ -38,6 +40,7 @@ def countries() -> list[Country]:
 def find_country(asked: str) -> Country:
     """Look a country up by code or by name, in any letter case."""
     known = {word.casefold(): one for one in countries() for word in (*one.codes, *one.names)}
+    known |= {alias: known[code] for alias, code in _ALIASES.items()}
     if found := known.get(wanted := asked.strip().casefold()):
         return found
     within = [word for word in known if len(wanted) > 2 and wanted in word]

@@ -1,9 +1,10 @@
 """Named polygons from a GeoJSON file."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -14,7 +15,11 @@ from fluxwatch.errors import InputError
 
 MAX_BYTES, MAX_VERTICES, MAX_REGIONS = 200_000_000, 5_000_000, 1_000
 _MALFORMED = ValueError, LookupError, TypeError, AttributeError, RecursionError, ShapelyError
-_NAME_KEYS = "name", "admin", "name_2", "name_1", "shapename", "id"
+# In the exports of GADM, geoBoundaries, the UN and Natural Earth, the smallest unit first.
+_NAME_KEYS = (
+    *("name", "name_3", "name_2", "name_1", "shapename", "adm3_en", "adm2_en", "adm1_en"),
+    *("adm0_en", "admin", "country"),
+)
 
 
 def read_regions(path: Path) -> dict[str, shapely.Geometry]:
@@ -23,7 +28,8 @@ def read_regions(path: Path) -> dict[str, shapely.Geometry]:
         _require_within(path, path.stat().st_size, MAX_BYTES, "bytes")
         document = json.loads(path.read_bytes())
         features = document["features"] if document["type"] == "FeatureCollection" else [document]
-        parts = [(_name(one, n), shape(one.get("geometry", one))) for n, one in enumerate(features)]
+        shapes = (shape(one.get("geometry", one) or shapely.Polygon()) for one in features)
+        parts = list(zip(_names(features), shapes, strict=True))
     except OSError as error:
         raise InputError(path, str(error.strerror), "Check its path and permissions") from error
     except _MALFORMED as error:
@@ -74,7 +80,28 @@ def _unwrapped(polygon: shapely.Geometry) -> shapely.Geometry:
     return shapely.transform(polygon, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]]))
 
 
-def _name(feature: dict[str, dict[str, object]], index: int) -> str:
-    properties = {key.lower(): value for key, value in (feature.get("properties") or {}).items()}
-    names = (properties[key] for key in _NAME_KEYS if properties.get(key) is not None)
-    return str(next(names, feature.get("id", f"region {index + 1}")))
+def _names(features: list[dict[str, Any]]) -> list[str]:
+    """Name the features by one property: a usual one, or else the text that varies most.
+
+    Those that share a ``name`` are one region. Under any other property they are numbered, for two
+    counties may well be called the same.
+    """
+    rows = [
+        {
+            key.lower(): value
+            for key, value in (feature.get("properties") or {}).items()
+            if value != ""
+        }
+        for feature in features
+    ]
+    texts = dict.fromkeys(
+        key for row in rows for key, value in row.items() if isinstance(value, str)
+    )
+    by_variety = sorted(texts, key=lambda key: -len({str(row.get(key)) for row in rows}))
+    key = next((one for one in (*_NAME_KEYS, *by_variety) if one in texts), "id")
+    names, seen = [], Counter[str]()
+    for number, (row, feature) in enumerate(zip(rows, features, strict=True), 1):
+        given = row.get(key, feature.get("id"))
+        seen[name := f"region {number}" if given is None else str(given)] += 1
+        names.append(name if key == "name" or seen[name] == 1 else f"{name} ({seen[name]})")
+    return names

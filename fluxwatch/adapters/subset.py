@@ -44,6 +44,8 @@ def copy_part(
         for one in (variable, copy):
             one.set_auto_maskandscale(False)
         chosen = [picks.get(a.name, np.arange(len(a))) for a in variable.get_dims()]
+        if not all(map(len, chosen)):
+            continue
         block = variable[tuple(slice(along.min(), along.max() + 1) for along in chosen)]
         values = np.asarray(block)[np.ix_(*(along - along.min() for along in chosen))]
         if blank is not None and blank.ndim == values.ndim:

@@ -1,6 +1,7 @@
 """``init`` and ``check``, which come before a run."""
 
 import shlex
+import textwrap
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -57,7 +58,7 @@ def init(
     print_facts(
         {
             "Place": " ".join([f"{made['focus']}.", *made["notes"]]),
-            "Regions with totals": len(made["regions"]),
+            f"Regions ({len(made['regions'])})": textwrap.shorten(", ".join(made["regions"]), 300),
             "Domain (W, S, E, N)": made["bbox"],
             "Grid": "{} by {} cells of {:g} degrees".format(*made["cells"], made["cell_degrees"]),
             "Memory": f"about {_size(made['memory_bytes'])}",
@@ -86,7 +87,7 @@ def check(
 
     settings = load_settings(config)
     if online:
-        return _print_probes(job.probe_sources(settings), as_json)
+        return _print_probes(job.probe_sources(settings, datetime.now(UTC)), as_json)
     with progress_bars() as progress:
         preview = job.check(settings, datetime.now(UTC), days, progress)
     return (print_json if as_json else _print_preview)(preview)
@@ -106,6 +107,8 @@ def _print_probes(answers: dict[str, dict[str, Any]], as_json: bool) -> None:
 
 
 def _print_preview(preview: dict[str, Any]) -> None:
+    from fluxwatch.products.report.sectors import title_of
+
     regions, focus = preview["regions"], preview["focus"]
     label = " The inputs are synthetic." * preview["synthetic"]
     out.print(f"The settings and the first {preview['days_sampled']} day(s) can be run.{label}")
@@ -125,8 +128,8 @@ def _print_preview(preview: dict[str, Any]) -> None:
         ),
     )
     sectors = sorted(preview["sectors_tg_per_year"].items(), key=lambda pair: -pair[1])
-    rows = ((name, f"{1e3 * total:,.1f}") for name, total in sectors)
-    print_table(f"The inventory of {focus}", ("Sector", "kt/yr"), rows)
+    rows = ((title_of(name), f"{1e3 * total:,.1f}", name) for name, total in sectors)
+    print_table(f"The inventory of {focus}", ("Sector", "kt/yr", "In the files"), rows)
 
     _print_costs(preview["per_day"])
     print_table("Worth knowing", (), ([text] for text in preview["warnings"]))

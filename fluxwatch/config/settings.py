@@ -64,7 +64,9 @@ class Settings(Section):
         return self
 
     @model_validator(mode="after")
-    def _has_inputs(self) -> Self:
+    def _has_inputs(self, info: ValidationInfo) -> Self:
+        if not info.context:  # not from a file: a caller of the numerics brings its own arrays
+            return self
         if not self.inputs("weather"):
             raise ValueError("give weather.files, or a source of weather such as [sources.gfs]")
         if not (self.species.ch4.inventory or self.sources.in_use("inventory")):

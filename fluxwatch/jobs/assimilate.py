@@ -108,7 +108,7 @@ class DayRun:
         if baseline:
             logs = np.load(baseline), self.state.log_factors[0]
             expected, found = (inputs.sources.flux(factors_from_logs(one)) for one in logs)
-            areas = domain.regions[0]
+            areas = domain.regions.areas
             record.alerts += emission_alerts(
                 expected, found, domain.grid, areas, domain.settings.alerts
             )
@@ -130,7 +130,9 @@ class DayRun:
             self._domain.focus,
         )
         estimate = Estimate.from_logs(self._inputs.sources, *logs)
-        return day_total(self._inputs.day, estimate, focus, self._domain.regions[0][focus], record)
+        return day_total(
+            self._inputs.day, estimate, focus, self._domain.regions.areas[focus], record
+        )
 
 
 def _with_fates(record: DayRecord, fit: Fit) -> DayRecord:

@@ -19,6 +19,7 @@ from fluxwatch.inversion.rehearsal import Rehearsal
 from fluxwatch.jobs.cost import costs
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.fetch import Fetcher
+from fluxwatch.jobs.order import Order
 from fluxwatch.jobs.prepare import PreparedDay
 from fluxwatch.jobs.reader import Reader
 from fluxwatch.jobs.supply import Supply
@@ -37,13 +38,13 @@ _DAYS_BEYOND = 5  # the spin-up, to the day that is previewed
 Progress = Callable[[str, int, int], None]
 
 
-def probe_sources(settings: Settings) -> dict[str, dict[str, Any]]:
+def probe_sources(settings: Settings, now: datetime) -> dict[str, dict[str, Any]]:
     """Ask each source one small question."""
     if not settings.sources.in_use():
         raise SettingsError("The settings have no [sources]. Leave out --online.")
     answers = {}
     with closing(Reader()) as reader:
-        fetcher = Fetcher(Domain(settings), reader)
+        fetcher = Fetcher(Domain(settings), reader, Order(now))
         for name in settings.sources.in_use():
             try:
                 answers[name] = {"ok": True, "text": fetcher.probe(name, settings.start)}
@@ -59,7 +60,7 @@ def check(
     require_room(settings.domain, settings.filter)
     require_state_fits(settings)
     domain, state = Domain(settings), settings.output.state
-    warnings = [note.text for note in domain.regions[1]] + _secret_faults(settings)
+    warnings = [note.text for note in domain.regions.notes()] + _secret_faults(settings)
     if settings.start > last_ended(settings, now):
         raise SettingsError(f"start ({settings.start}) has not ended yet. Set an earlier day.")
     with ExitStack() as stack:
@@ -70,7 +71,7 @@ def check(
             )
         if settings.sources.in_use():  # a running service would be writing the same downloads
             stack.enter_context(only_one(state, "writer"))
-        sampler = _Sampler(domain, scratch, stack, progress)
+        sampler = _Sampler(domain, now, scratch, stack, progress)
         rehearsal, coverage = Rehearsal(settings, domain.mesh), _Coverage(domain)
         for inputs in sampler.days(last_ended(settings, now), days):
             rehearsal.add(inputs.weather, inputs.sources, inputs.observations)
@@ -109,23 +110,26 @@ def check(
             if row.region == domain.focus and row.sector in inputs.sources.sectors[:-1]
         },
         "per_day": cost,
-        "warnings": list(dict.fromkeys(warnings)),
+        "warnings": list(dict.fromkeys(sampler.warnings + warnings)),
     }
 
 
 class _Sampler:
     """Reads days as the cycle would, but into a scratch ledger."""
 
-    def __init__(self, domain: Domain, scratch: Disk, stack: ExitStack, progress: Progress) -> None:
+    def __init__(
+        self, domain: Domain, now: datetime, scratch: Disk, stack: ExitStack, progress: Progress
+    ) -> None:
         self._settings, self._progress = domain.settings, progress
         self.reader = stack.enter_context(closing(Reader()))
-        self._fetcher = Fetcher(domain, self.reader)
+        self._fetcher = Fetcher(domain, self.reader, Order(now))
         if self._settings.sources.in_use("inventory"):
             progress("Fetching the inventory", 0, 1)
             self._fetcher.fetch(self._settings.start, "inventory")
             progress("Fetching the inventory", 1, 1)
         ledger = stack.enter_context(open_ledger(scratch.folder))
         self.supply = Supply(self._settings, ledger, Archive(scratch), self.reader)
+        self.warnings: list[str] = []
         self.seconds: list[float] = []  # that reading each day took
 
     def days(self, last: date, count: int | None) -> Iterator[PreparedDay]:
@@ -140,9 +144,10 @@ class _Sampler:
             started = time.monotonic()
             try:
                 inputs = self.supply.prepare(day, missing)[0]
-            except MissingWeatherError:
+            except MissingWeatherError as error:
                 if not number:
                     raise
+                self.warnings.append(f"A RUN WILL STOP before {day}. {error}")
                 break
             self.seconds.append(time.monotonic() - started)
             yield inputs
@@ -178,7 +183,7 @@ class _Coverage:
     """Where the sample days were observed."""
 
     def __init__(self, domain: Domain) -> None:
-        self._grid, self._areas = domain.grid, domain.regions[0]
+        self._grid, self._areas = domain.grid, domain.regions.areas
         self._days, self._seen = 0, np.zeros(domain.grid.shape)
         self._sites: set[tuple[float, float]] = set()
 
@@ -204,7 +209,7 @@ def _expected(
     """Return the totals of a final day soon after the spin-up."""
     days = SPIN_UP_DAYS + _DAYS_BEYOND + domain.settings.filter.lag_days
     logs = rehearsal.run(days, lambda done: progress("Rehearsing the filter", done, days))
-    return Sums.of(Estimate.from_logs(inputs.sources, *logs), domain.regions[0])
+    return Sums.of(Estimate.from_logs(inputs.sources, *logs), domain.regions.areas)
 
 
 def _secret_faults(settings: Settings) -> list[str]:

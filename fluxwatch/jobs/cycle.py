@@ -60,11 +60,10 @@ class _Cycle:
         self._checkpoints, self._archive = Checkpoints(self._disk), Archive(self._disk)
         reach = ledger.days.reach()
         self._checkpoints.require_none_after(reach + DAY if reach else settings.start)
-        self._fetcher = Fetcher(self._domain, reader)
+        self._fetcher = Fetcher(self._domain, reader, order)
         self._fetcher.fetch(settings.start, "inventory")
         first = max(order.redo_from or ledger.days.horizon() or date.min, settings.start)
-        is_by_hand = bool(order.until or order.redo_from)
-        self._fetcher.look_back(days_from(first, reach or date.min), order.now, at_once=is_by_hand)
+        self._fetcher.look_back(days_from(first, reach or date.min))
         self._supply = Supply(settings, ledger, self._archive, reader)
         self._publisher = Publisher(self._domain, ledger, self._checkpoints)
         self._told: set[str] = set()
@@ -124,17 +123,17 @@ class _Cycle:
         return waiting
 
     def _fetch(self, day: date, *, is_new: bool) -> list[str]:
-        """Download a day's inputs, and say what was not to be had. A replay has what it needs."""
+        """Download a day's inputs, and say what was not to be had. A replay goes on regardless."""
         if not self._fetcher.stores:
             return []
         enter("acquire", day)
         changes = self._fetcher.changes
         try:
             return self._fetcher.fetch(day)
-        except OperatingError:
+        except OperatingError as error:
             if is_new:
                 raise
-            return []
+            return [str(error)]
         finally:
             if self._fetcher.changes > changes:
                 self._supply.look_again()

@@ -47,5 +47,5 @@ def score_demo(settings: Settings, world: World) -> Score | None:
         return None
     days = [read_members(settings.output.products / one.name / "members.nc") for one in products]
     domain = Domain(settings)
-    whole, *regions = domain.regions[0].values()
+    whole, *regions = domain.regions.areas.values()
     return score(days, true_flux(world, domain.grid), whole, np.stack(regions))

@@ -10,7 +10,6 @@ from fluxwatch.adapters.borders import countries
 from fluxwatch.adapters.geojson import read_regions
 from fluxwatch.adapters.inventory import Inventory, Selection
 from fluxwatch.config import DomainSettings, Settings
-from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid, lambert_projection
 from fluxwatch.core.regions import region_shares
 from fluxwatch.core.sources import UNLISTED, Sources, default_group
@@ -19,9 +18,10 @@ from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.files import matching
 from fluxwatch.jobs.prepare_additions import Additions, prepare_additions
-from fluxwatch.jobs.prepare_sources import WHOLE, prepare_sources
+from fluxwatch.jobs.prepare_sources import prepare_sources
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
+from fluxwatch.products.regions import Regions
 from fluxwatch.products.report.maps import Backdrop
 from fluxwatch.products.totals import DOMAIN
 from fluxwatch.transport.mesh import Mesh
@@ -72,31 +72,23 @@ class Domain:
         return Backdrop.of(self.grid, borders, self.polygons, self.focus)
 
     @cached_property
-    def regions(self) -> tuple[dict[str, Floats], list[Note]]:
-        """Each region's m2 in each cell, the whole domain first; and their caveats."""
-        path, areas, notes = self.settings.domain.regions, {DOMAIN: self.grid.area}, []
-        if path is not None and (polygons := self.polygons):
-            if DOMAIN in polygons:
-                raise InputError(
-                    path, f"the name {DOMAIN!r} is taken by the whole grid", "Rename it"
-                )
-            shares, inside = region_shares(list(polygons.values()), self.grid)
-            for name, share, part in zip(polygons, shares, inside, strict=True):
-                if part > 0:
-                    areas[name] = share * self.grid.area
-                if 0 < part < WHOLE:
-                    text = f"Only {part:.0%} of {name} is in the domain and in its totals."
-                    notes.append(Note(code="partial_region", text=text))
-            if outside := [name for name in polygons if name not in areas]:
-                text = f"These regions lie outside the domain: {', '.join(outside)}."
-                notes.append(Note(code="region_outside", text=text))
-        if self.focus not in areas:
-            close = ", ".join(map(repr, difflib.get_close_matches(self.focus, areas, cutoff=0)))
+    def regions(self) -> Regions:
+        """The whole grid and each region that reaches into it."""
+        path, polygons = self.settings.domain.regions, self.polygons
+        if path and DOMAIN in polygons:
+            raise InputError(path, f"the name {DOMAIN!r} is taken by the whole grid", "Rename it")
+        land = [country.outline for country in countries()] if polygons else []
+        shares, inside = region_shares(list(polygons.values()), self.grid, land)
+        regions = Regions.of(self.grid, list(polygons), shares, inside, self.focus)
+        if self.focus not in regions.areas:
+            close = ", ".join(
+                map(repr, difflib.get_close_matches(self.focus, regions.areas, cutoff=0))
+            )
             raise SettingsError(
                 f"domain.focus is {self.focus!r}, which is no region of {path} inside the domain. "
                 f"The nearest names are {close}."
             )
-        return areas, notes
+        return regions
 
     @cached_property
     def inventory(self) -> Inventory:

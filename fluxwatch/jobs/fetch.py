@@ -8,7 +8,7 @@ import importlib
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 
 import structlog
@@ -21,6 +21,7 @@ from fluxwatch.config.sources import Role
 from fluxwatch.core.grid import Grid
 from fluxwatch.errors import Fault, OperatingError, SettingsError
 from fluxwatch.jobs.domain import Domain
+from fluxwatch.jobs.order import Order
 from fluxwatch.jobs.reader import Reader
 from fluxwatch.products.folders import replacing
 from fluxwatch.state.disk import Disk
@@ -35,10 +36,18 @@ _TRIM_PATIENCE = 10  # times that for reading a file, since all of it is unpacke
 class Fetcher:
     """The sources in use, for the length of one pass."""
 
-    def __init__(self, domain: Domain, reader: Reader) -> None:
+    def __init__(self, domain: Domain, reader: Reader, order: Order) -> None:
         self._domain, self._settings, self._reader = domain, domain.settings, reader
+        self._order, self._is_by_hand = order, bool(order.until or order.redo_from)
         self.stores = {
-            name: Store(self._settings, self._settings.downloads_of(name), domain.grid, self._trim)
+            name: Store(
+                self._settings,
+                self._settings.downloads_of(name),
+                domain.grid,
+                order.now,
+                self._is_by_hand,
+                self._trim,
+            )
             for name in self._settings.sources.in_use()
         }
         self._sources: dict[str, Source] = {}
@@ -59,17 +68,21 @@ class Fetcher:
                 self._ask(name, day + DAY)
         return missing
 
-    def look_back(self, days: Iterable[date], now: datetime, *, at_once: bool) -> None:
+    def look_back(self, days: Iterable[date]) -> None:
         """Look for late files of days that have run, unless that was done a short while ago."""
-        mark = self._settings.downloads.folder / _LAST_LOOK
+        mark, now = self._settings.downloads.folder / _LAST_LOOK, self._order.now
         hours = abs(now.timestamp() - _read_mark(mark)) / 3600
-        if not self.stores or (hours < self._settings.downloads.look_hours and not at_once):
+        if not self.stores or (
+            hours < self._settings.downloads.look_hours and not self._is_by_hand
+        ):
             return
         try:
             for day in days:
                 self.fetch(day)
             _write_mark(mark, now.timestamp())
         except OperatingError as error:
+            if self._order.redo_from:  # those days may lack all of a source that is new
+                raise
             log.warning(str(error), fault=error.fault)
 
     def probe(self, name: str, day: date) -> str:

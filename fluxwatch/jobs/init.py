@@ -25,6 +25,11 @@ from fluxwatch.state.disk import Disk
 FIRST_DAY = date(2021, 1, 2)  # that the public archive of GFS can drive
 _CELLS_IN_A_PROVINCE = 9  # on average; smaller ones would only repeat one another
 
+_BORDERS = (
+    "Its outline is Natural Earth's, which follows control on the ground and not the law; "
+    "replace regions.geojson to use your own."
+)
+
 _SETTINGS = """\
 # Fluxwatch's settings. Paths are relative to this file.
 # The config.toml that comes with Fluxwatch explains all others.
@@ -91,9 +96,9 @@ class Place:
 def country_place(asked: str) -> Place:
     """Take a country without its distant territories, which would each need a domain."""
     country = find_country(asked)
-    outline, name, notes = main_part(country.outline), country.names[0], []
+    outline, name, notes = main_part(country.outline), country.names[0], [_BORDERS]
     if (left_out := 1 - outline.area / country.outline.area) > 1e-9:
-        notes.append(f"Distant territories of {name} are left out; give each a run of its own.")
+        notes.append(f"Distant territories of {name} are left out ({left_out:.1%} of its area).")
         name += " (main part)" * (left_out > 0.005)
     inside = {
         province: shapely.union_all(

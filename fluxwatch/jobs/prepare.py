@@ -98,7 +98,7 @@ def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
     sources, notes = domain.sources(selection)
     paths = *selection.paths, *domain.additions.paths
     record.inputs += [one.use() for one in files["inventory"] if one.path in paths]
-    record.notes += notes + domain.regions[1]
+    record.notes += notes + domain.regions.notes()
 
     digests: dict[Role, str] = {role: parts.digest(role) for role in files if role != "inventory"}
     observations = [

@@ -11,8 +11,7 @@ from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.errors import InputError
 from fluxwatch.jobs.prepare_additions import Additions
 from fluxwatch.products.record import Note
-
-WHOLE = 0.995  # a share of an area that is this large counts as all of it
+from fluxwatch.products.regions import WHOLE
 
 
 def prepare_sources(

@@ -44,7 +44,7 @@ def write_report(
             f"{settings.output.products} has no day from {first} to {last}; {held}."
         )
     domain = Domain(settings)
-    period = Period(domain.grid, domain.regions[0], domain.focus)
+    period = Period(domain.grid, domain.regions)
     for number, folder in enumerate(folders):
         progress(number, len(folders))
         with _damage_named(folder):
@@ -54,7 +54,12 @@ def write_report(
     missing = (last - first).days + 1 - len(folders)
     page = report_page(period, settings, domain.backdrop, missing=missing)
     rows, by_category = period.sums.rows(), period.sums.regrouped(category_in(settings)).rows()
-    when = {"from": period.versions[0].day, "to": period.versions[-1].day, "days": len(folders)}
+    when = {
+        "from": period.versions[0].day,
+        "to": period.versions[-1].day,
+        "days": len(folders),
+        "provisional_days": sum(one.status != "final" for one in period.versions),
+    }
     synthetic = any(one.settings["synthetic"] for one in period.versions)
     with Disk(settings.output.reports).writing():
         path = _new_file(settings.output.reports, f"{settings.output.name}_{first}_{last}")

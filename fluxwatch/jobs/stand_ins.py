@@ -7,9 +7,12 @@ from fluxwatch.state.ledger.days import UsedFile
 
 
 def successor(old: UsedFile, present: list[InputFile]) -> InputFile | None:
-    """Return the sound file at the same path, or else the same file in another folder."""
+    """Return the sound file at the same path, or else the same file in another folder.
+
+    An orbit's name says all, so any namesake will do, however it was cropped.
+    """
     namesakes = [one for one in present if one.path.name == old.name and not one.problem]
-    same = (one for one in namesakes if one.origin == old.origin)
+    same = (one for one in namesakes if one.origin == old.origin or old.role == "satellite")
     moved = (one for one in namesakes if one.use().sha256 == old.sha256)
     return next(same, None) or next(moved, None)
 

@@ -34,7 +34,7 @@ def write_version(
 ) -> None:
     """Fill a folder from the day's ``own`` checkpoint, and its estimate as of the day ``last``."""
     day, frame, record = product.day, domain.frame(product.day), record_in(own)
-    period = Period(domain.grid, domain.regions[0], domain.focus)
+    period = Period(domain.grid, domain.regions)
     version = Version(day, product.version, product.status, record, own.setup["settings"])
     period.add(version, estimate, read_points(own.file(OBSERVATIONS)))
     total = headline(rows := period.sums.rows(), domain.focus)

@@ -15,6 +15,7 @@ from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.inversion.window import Fate
 from fluxwatch.products.estimate import Estimate, error_reduction, physical_interval
 from fluxwatch.products.record import DayRecord, DayTotal
+from fluxwatch.products.regions import Regions
 from fluxwatch.products.totals import Sums
 
 
@@ -56,6 +57,8 @@ def day_total(
         lower=lower,
         upper=upper,
         assimilated=record.observations.get("assimilated", 0),
+        fit=record.fit,
+        alerts=record.alerts,
     )
 
 
@@ -66,8 +69,8 @@ class Period:
     are added up, and the far slower sums over regions and sectors are made once.
     """
 
-    def __init__(self, grid: Grid, areas: dict[str, Floats], focus: str) -> None:
-        self.grid, self.areas, self.focus = grid, areas, focus
+    def __init__(self, grid: Grid, regions: Regions) -> None:
+        self.grid, self.regions, self.focus = grid, regions, regions.focus
         self.versions: list[Version] = []
         self.series: list[DayTotal] = []
         self.measurements = np.zeros(grid.shape)  # the satellite's that were used, in each cell
@@ -90,7 +93,7 @@ class Period:
             self._sources, self._factors = estimate.sources, [one.copy("K") for one in cases]
             self._days.append(1)
         self.versions.append(version)
-        focus = self.focus, self.areas[self.focus]
+        focus = self.focus, self.regions.areas[self.focus]
         self.series.append(day_total(version.day, estimate, *focus, version.record))
 
         is_column = points["inlet_height"].isna()
@@ -121,7 +124,7 @@ class Period:
             return
         days = self._days[-1]
         mean = Estimate(sources, *(total / days for total in self._factors))
-        self._sums.append(Sums.of(mean, self.areas))
+        self._sums.append(Sums.of(mean, self.regions.areas))
         fluxes = sources.inventory.sum(axis=0), *map(sources.flux, (mean.factors, mean.yardstick))
         self._fluxes = [old + days * new for old, new in zip(self._fluxes, fluxes, strict=True)]
         self._sources, self._factors = None, []

@@ -65,18 +65,6 @@ def _pooled(days: list[dict[str, float]]) -> dict[str, float]:
     return {"count": count, **means, **dict(sorted(sizes.items()))}
 
 
-class DayTotal(BaseModel):
-    """One day's headline in Tg a year, with its 90 % interval."""
-
-    day: date
-    region: str
-    prior: float
-    posterior: float
-    lower: float
-    upper: float
-    assimilated: int  # observations of that day
-
-
 class Alert(BaseModel):
     """A place that deserves a look."""
 
@@ -89,6 +77,20 @@ class Alert(BaseModel):
     unit: Literal["t/h", "ppb"]
     confidence: float  # the ensemble's own probability that it lies beyond the expected range
     text: str
+
+
+class DayTotal(BaseModel):
+    """One day's headline in Tg a year, with its 90 % interval."""
+
+    day: date
+    region: str
+    prior: float
+    posterior: float
+    lower: float
+    upper: float
+    assimilated: int  # observations of that day
+    fit: dict[str, Scores]
+    alerts: list[Alert]
 
 
 class DayRecord(BaseModel):

@@ -13,9 +13,10 @@ def write_table(
     columns: Sequence[str],
     rows: Iterable[Iterable[str | float]],
     synthetic: bool,
+    encoding: str = "utf-8",
 ) -> None:
-    """Write rows in UTF-8, each beginning with the columns ``when``."""
-    with path.open("w", encoding="utf-8", newline="") as stream:
+    """Write rows, each beginning with the columns ``when``."""
+    with path.open("w", encoding=encoding, newline="") as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow([*when, "species", *columns, "synthetic"])
         for row in rows:

@@ -16,7 +16,7 @@ from fluxwatch.products.tables import write_table
 
 DOMAIN, ALL_SECTORS = "domain", "all"
 _DECIDERS = "inventory", "both", "observations"
-#: The least error reduction that counts. Below it, an estimate mostly repeats the inventory.
+#: The least error reduction that counts.
 CONSTRAINED = 0.15
 # Errors down by 29 % halve the variance: beyond that, observations outweigh the inventory.
 _OBSERVATIONS = 1 - 0.5**0.5
@@ -162,7 +162,8 @@ def write_period_totals(
         for breakdown, table in tables.items()
         for row in table
     ]
-    write_table(path, when, columns, rows, synthetic)
+    # It is for spreadsheets, and without the mark Excel garbles names beyond ASCII.
+    write_table(path, when, columns, rows, synthetic, "utf-8-sig")
 
 
 def _cells(row: Total) -> list[str | float]:

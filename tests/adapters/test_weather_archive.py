@@ -143,4 +143,6 @@ def test_real_samples_are_claimed_only_if_they_are_weather(samples):
             expected = "ERA5"
         elif path.name.startswith(("WRFOUT", "wrfinput", "geo_em")):
             expected = "WRF"
+        elif path.suffix == ".grib2":
+            expected = "GFS"
         assert getattr(summarise(path), "format", None) == expected, path

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from benchmarks.rig import QUICK, rewrite
+from benchmarks.rig import QUICK, checksums, rewrite
 from fluxwatch.errors import Fault, MissingWeatherError, OperatingError
 from fluxwatch.jobs.init import country_place, initialise
 from fluxwatch.products.published import read_facts
@@ -77,11 +77,33 @@ def test_an_outage_holds_the_day_back_and_a_missing_file_does_not(fiji, services
     assert (caught.value.fault, versions(fiji)) == (Fault.DOWNLOAD, [])
 
     services.faults.clear()
-    services.fail("/mirror", Reply(404))
+    services.fail("/mirror", Reply(404), times=1)
     services.fail("/gfs.20240602", Reply(404))
     with pytest.raises(MissingWeatherError, match=r"GFS for 2024-06-03 00 UTC: .* is not there"):
         cycle(fiji)
-    assert "An orbit could not be had" in notes(fiji.output.products / "latest")["not_downloaded"]
+    assert "An orbit could not be had" in str(read_facts(fiji.output.products / "latest")["notes"])
+
+
+def test_a_wider_domain_uses_none_of_the_old_crops_and_no_replay_starts_in_an_outage(
+    fiji, services, tmp_path
+):
+    path, blended = tmp_path / "config.toml", {"url": f"{services.url}/blended"}
+    text = path.read_text()
+    base = {"end": date(2024, 6, 1), "sources.tropomi": None, "sources.blended": blended}
+    cycle(rewrite(path, text, base | {"domain.bbox": [176, -21, -177, -15]}))
+    wider = rewrite(path, text, base)
+    services.fail("/blended", Reply(503))
+    with pytest.raises(OperatingError, match="source blended failed"):
+        cycle(wider, redo_from=wider.start)
+    services.faults.clear()
+    cycle(wider, redo_from=wider.start)
+    used = {
+        one["sha256"]
+        for one in read_facts(wider.output.products / "latest")["inputs"]
+        if one["role"] == "satellite"
+    }
+    assert versions(wider) == ["01/v1 provisional", "01/v2 provisional"]
+    assert used <= set(checksums(wider.downloads_of("blended")).values())
 
 
 def test_a_long_pause_that_a_service_asks_for_outlasts_the_pass(fiji, services, tmp_path):

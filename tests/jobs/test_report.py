@@ -5,17 +5,26 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 import xarray as xr
 
 from benchmarks.rig import QUICK, rewrite
+from fluxwatch.adapters.geojson import write_regions
+from fluxwatch.config.science import SectorSettings, SpeciesSettings
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.errors import FluxwatchError, InputError
+from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.report import write_report
-from fluxwatch.products.published import newest_versions
+from fluxwatch.products.emissions import read_members
+from fluxwatch.products.observations import read_points
+from fluxwatch.products.period import Period, Version
+from fluxwatch.products.published import newest_versions, read_facts
+from fluxwatch.products.record import Alert, DayRecord
+from fluxwatch.products.report import report_page
 from fluxwatch.products.report.scales import figure
 from fluxwatch.products.report.sectors import NATURAL, UNASSIGNED, category_of
 from tests.browser import chromium, show
-from tests.jobs.runs import command, day, run
+from tests.jobs.runs import command, day, run, table
 
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 
@@ -26,8 +35,8 @@ def settings(demo_folder, tmp_path_factory):
     folder = shutil.copytree(demo_folder, tmp_path_factory.mktemp("report") / "run")
     regions, config = folder / "inputs/regions.geojson", folder / "config.toml"
     regions.write_text(regions.read_text().replace("B2", SCRIPT).replace("A1", FORMULA))
-    for table in (folder / "inputs/stations").iterdir():
-        table.write_text(table.read_text().replace("tower-", "<img src=//127.0.0.1:9>"))
+    for path in (folder / "inputs/stations").iterdir():
+        path.write_text(path.read_text().replace("tower-", "<img src=//127.0.0.1:9>"))
     (folder / "mine.csv").write_text("name,lon,lat,emission,unit,sector\nA,65,46,300,kt/yr,mines")
     text = config.read_text()
     run(rewrite(config, text, QUICK | {"domain.focus": SCRIPT}), 2)
@@ -93,6 +102,53 @@ def test_a_report_on_one_day_equals_that_days_own_totals(settings):
     assert made["report"].read_bytes() == first
 
 
+def test_the_page_opens_with_what_is_wrong_with_its_region_and_counts_a_gap(settings, tmp_path):
+    products = shutil.copytree(settings.output.products, tmp_path / "products")
+    shutil.rmtree(products / "2024-06-02")
+    write_regions(tmp_path / "edge.geojson", {"edge": shapely.box(71.5, 44, 72.5, 45)})
+    domain = settings.domain.model_copy(
+        update={"regions": tmp_path / "edge.geojson", "focus": "edge"}
+    )
+    output = settings.output.model_copy(update={"products": products})
+    made = write_report(
+        settings.model_copy(update={"domain": domain, "output": output}), day(1), day(4)
+    )
+    opening = text_of(made["report"]).partition("Where the maps")[0]
+    for words in ("Only 50% of edge is in", "under 2 cells", "1 day of those asked", "Over 3 days"):
+        assert words in opening
+
+
+def test_a_days_page_lists_the_weeks_alerts_and_sets_natural_sources_apart(settings):
+    domain, folder = Domain(settings), settings.output.products / "latest"
+    facts, period = read_facts(folder), Period(domain.grid, domain.regions)
+    version = Version(day(4), 1, "final", DayRecord.model_validate(facts), facts["settings"])
+    period.add(
+        version, read_members(folder / "members.nc"), read_points(folder / "observations.nc")
+    )
+    alert = {
+        "kind": "cells",
+        "place": "",
+        "lon": 0,
+        "lat": 0,
+        "size": 1,
+        "expected": 1,
+        "unit": "t/h",
+    }
+    earlier = [
+        period.series[0].model_copy(
+            update={"day": day(number), "alerts": [Alert(**alert, confidence=0.9, text=text)]}
+        )
+        for number, text in ((-10, "Long ago."), (2, "A late one."))
+    ]
+    gas = settings.species.ch4.model_copy(update={"sectors": {"enf": SectorSettings(ipcc=NATURAL)}})
+    natural = settings.model_copy(update={"species": SpeciesSettings(ch4=gas)})
+    page = report_page(period, natural, domain.backdrop, earlier=earlier)
+    assert "2 June 2024: A late one." in page
+    assert "Long ago." not in page
+    rates = table(folder).posterior[SCRIPT]
+    assert f"wildfires, the rate is {figure(1e3 * (rates['all'] - rates['enf']))} thousand" in page
+
+
 def test_what_cannot_be_reported_is_explained(settings, tmp_path):
     with pytest.raises(FluxwatchError, match="its days run from 2024-06-01 to 2024-06-04"):
         write_report(settings, day(20), day(30))
@@ -139,7 +195,10 @@ def test_the_page_works_offline_wide_narrow_and_in_print(settings):
 
 def test_check_says_plainly_that_nothing_constrains_a_region(configure, folder):
     configure({"observations.stations.files": [], "observations.tropomi_ch4.files": []})
-    assert "domain cannot be constrained" in command("check", "--days", 1, cwd=folder).stdout
+    (folder / "inputs/weather/era5_levels_2024-06-03.nc").unlink()
+    said = command("check", cwd=folder).stdout
+    assert "domain cannot be constrained" in said
+    assert "A RUN WILL STOP before 2024-06-02" in said
     for path in (folder / "inputs/weather").glob("*06-01*"):
         path.unlink()
     result = command("check", "--json", cwd=folder)

@@ -1,4 +1,5 @@
 import importlib
+from datetime import UTC, datetime
 
 import pytest
 
@@ -7,6 +8,7 @@ from fluxwatch.adapters.sources.store import Store, run_trim
 from fluxwatch.jobs.domain import make_grid
 from tests.stand_ins.services import KEY, MAKING, PASSWORD
 
+NOW = datetime(2024, 6, 8, tzinfo=UTC)
 PATHS = {"tropomi": "mirror", "wetlands": "geoschem", "fires": "geoschem"}
 PATHS |= {"era5": "store", "cams": "store"}
 LEAST = """start = 2024-06-01
@@ -28,13 +30,15 @@ def connect(services, tmp_path, monkeypatch):
     monkeypatch.setenv("ECMWF_DATASTORES_KEY", KEY)
     monkeypatch.setenv("DATA_SPACE_PASSWORD", PASSWORD)
 
-    def make(name, changes=(), **own):
+    def make(name, changes=(), now=NOW, by_hand=False, **own):
         table = {"url": f"{services.url}/{PATHS.get(name, name)}", **own}
         table |= {"catalogue_url": f"{services.url}/catalogue"} if name == "tropomi" else {}
         table |= {"years": [2019, 2021]} if name == "fires" else {}
         changes = {f"sources.{name}": table} | dict(changes)
         settings = rewrite(tmp_path / "config.toml", LEAST, changes)
-        store = Store(settings, settings.downloads_of(name), make_grid(settings.domain), trim)
+        store = Store(
+            settings, settings.downloads_of(name), make_grid(settings.domain), now, by_hand, trim
+        )
         module = importlib.import_module(f"fluxwatch.adapters.sources.{name}")
         return module.connect(getattr(settings.sources, name), store), store
 

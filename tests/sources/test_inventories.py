@@ -19,6 +19,7 @@ from fluxwatch.core.windows import Window
 from fluxwatch.jobs.files import matching
 from tests.programs import free_port, running
 from tests.stand_ins import grids
+from tests.stand_ins.server import Reply
 
 DAY = Window.of_day(date(2024, 6, 1))
 
@@ -56,6 +57,14 @@ def test_a_damaged_sector_stops_the_inventory_and_only_it_is_fetched_again(conne
     source.fetch(DAY)
     assert (len(services.asked("/ENF/")), len(services.asked("/ENE/"))) == (2, 1)
     assert len(matching([store.folder])) == 6
+
+
+def test_an_absent_sector_is_named_and_asked_for_again_only_by_hand(connect, services):
+    services.fail("/PRO_COAL/", Reply(404), times=1)
+    for by_hand in (False, False, True):
+        (missing,) = connect("edgar", by_hand=by_hand)[0].fetch(DAY)
+        assert ("PRO_COAL" in missing) != by_hand
+    assert (len(services.asked("/PRO_COAL/")), len(services.asked("/PRO_FFF/"))) == (2, 2)
 
 
 def test_a_year_that_edgar_lacks_is_named(connect):

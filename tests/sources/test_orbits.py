@@ -1,6 +1,7 @@
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
+import netCDF4
 import numpy as np
 import pytest
 
@@ -84,13 +85,34 @@ def test_a_bad_copy_in_the_mirror_is_named_or_else_comes_from_the_data_space(
 
     services.fail("/mirror", Reply(404))
     services.faults[0][0] = r"_\d{4}[1-46-9]_03"  # the others have no size or checksum to fail
-    source, store = connect("tropomi", WIDE, account=account(services))
+    source, store = connect("tropomi", WIDE, by_hand=True, account=account(services))
     assert source.fetch(DAY) == []
     assert len(matching([store.folder])) == len(missing)
     assert len(services.asked("/login")) == 1
     assert {
         one.path.split("/")[1] for one in services.requests if "authorization" in one.headers
     } == {"download"}
+
+
+def test_a_damaged_orbit_rests_and_a_mirror_that_gives_nothing_has_failed(connect, services):
+    services.fail("/mirror", MIRROR_FAULTS["listed checksum"])
+    missing, asked = connect("tropomi")[0].fetch(DAY), len(services.asked("/mirror"))
+    assert connect("tropomi")[0].fetch(DAY) == missing
+    assert len(services.asked("/mirror")) == asked > 0
+    with pytest.raises(ServiceError, match="no orbit in the week up to 2024-06-01"):
+        connect("tropomi", now=datetime(2024, 6, 12, tzinfo=UTC))[0].fetch(DAY)
+    assert len(services.asked("/mirror")) == 2 * asked
+
+
+def test_a_blended_orbit_with_no_pixel_is_kept(tmp_path):
+    with netCDF4.Dataset(raw := tmp_path / Orbit(1).name.replace("OFFL", "BLND"), "w") as empty:
+        empty.createDimension("nobs", 0)
+        for name in ("longitude", "latitude"):
+            empty.createVariable(name, "f4", "nobs")
+    trim_orbit(
+        raw, part := tmp_path / subset_name(raw.name), grid := Grid.from_box(0, 0, 1, 1, 0.25)
+    )
+    assert not read_methane(part, TropomiSettings(), grid).kept
 
 
 def test_a_withdrawn_token_is_renewed_and_a_zip_is_unpacked(connect, services):

@@ -66,7 +66,19 @@ def test_an_older_cycle_stands_in_and_what_is_not_out_yet_is_said(connect, servi
     assert len(matching([store.folder])) == 7
 
 
-def test_an_index_that_does_not_match_gives_no_file(connect, services):
+@pytest.mark.parametrize(
+    ("pattern", "fault"),
+    [(".idx", with_text(b"0:d=", b"1:d=")), ("$", Reply(404)), ("$", Reply(416))],
+)
+def test_a_longer_forecast_stands_in_for_a_stale_index_or_a_lost_file(
+    connect, services, pattern, fault
+):
+    services.fail(f"t06z.*f003{pattern}", fault)
+    assert connect("gfs", {"domain.top_hpa": 800})[0].fetch(DAY) == []
+    assert "20240601/00/atmos/gfs.t00z.pgrb2.0p25.f009" in files_asked(services)
+
+
+def test_indexes_that_never_match_give_no_file(connect, services):
     services.fail("idx", with_text(b"0:d=", b"1:d="))
     source, store = connect("gfs")
     assert "does not match its index" in source.fetch(DAY)[0]

@@ -7,6 +7,7 @@ from pathlib import Path
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.buckets import Entry, listing
 from fluxwatch.adapters.sources.store import Store
+from fluxwatch.adapters.sources.tropomi import ORBIT_REST
 from fluxwatch.adapters.sources.web import UnavailableError
 from fluxwatch.adapters.tropomi.names import BLENDED, METHANE, parse_name
 from fluxwatch.adapters.tropomi.subset import subset_name, trim_orbit
@@ -29,7 +30,7 @@ class _Blended:
         dates = dates_of(day.start - 2 * HOUR, day.end - 1)
         entries = [one for when in dates for one in self._of(when)]
         missing = self.store.add(
-            one.item(self.store.web, subset_name(one.name), trim_orbit)
+            one.item(self.store.web, subset_name(one.name), trim_orbit)._replace(rest=ORBIT_REST)
             for one in entries
             if (name := parse_name(Path(one.name)))
             and name.start < day.end

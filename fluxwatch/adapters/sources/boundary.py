@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from fluxwatch.adapters.boundary import climatology_in
 from fluxwatch.adapters.geoschem import CLIMATOLOGY
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.buckets import Entry, listing
@@ -44,7 +43,9 @@ class _Boundary:
         wanted = [one for one in dates_of(day.start, day.end) if not self._has_own(one)]
         missing = self.store.add(self._item(one, _name(one)) for one in wanted if one in self._days)
         for one in wanted:
-            if not self.store.has(_name(one)):
+            if one in self._days and _name(one) not in missing:
+                (self.store.folder / _mark(one)).unlink(missing_ok=True)
+            elif not self.store.has(_name(one)):
                 self._make_up(one)
         return [f"A boundary field could not be had: {why}." for why in missing.values()]
 
@@ -60,7 +61,7 @@ class _Boundary:
         return days
 
     def _has_own(self, day: date) -> bool:
-        return self.store.has(_name(day)) and not climatology_in(self.store.folder / _name(day))
+        return self.store.has(_name(day)) and not self.store.has(_mark(day))
 
     def _item(self, day: date, name: str) -> Item:
         return self._days[day].item(self.store.web, name, partial(trim_maps, names=[_VARIABLE]))
@@ -88,6 +89,7 @@ class _Boundary:
                 text = (
                     f"a climatology: the weeks around this date in {middle.year}, {growth:+g} ppb"
                 )
+                self.store.write(_mark(day), Path.touch)
                 self.store.write(_name(day), partial(_write_mean, weights, day, growth, text))
                 return
         raise ServiceError(f"{self.source.version} has this season in no year")
@@ -95,6 +97,11 @@ class _Boundary:
 
 def _name(day: date) -> str:
     return f"{_STEM}{day:%Y%m%d}_0000z.nc4"
+
+
+def _mark(day: date) -> str:
+    """Name the empty file which says that a day's own is a climatology."""
+    return f"{PARTS}/{day}.made-up"
 
 
 def _write_mean(weights: dict[Path, int], day: date, growth: float, text: str, path: Path) -> None:

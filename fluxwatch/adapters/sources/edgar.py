@@ -1,5 +1,7 @@
 """EDGAR's yearly maps of methane, one zip for each sector."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +18,7 @@ SECTORS = (
 )
 #: What it holds beyond the sectors, such as aviation or one that a release lacks, becomes "other".
 TOTAL = "TOTALS"
+FUELS = "PRO_FFF"  # coal, gas and oil together
 
 
 def connect(source: Edgar, store: Store) -> Source:
@@ -29,16 +32,23 @@ class _Edgar:
     store: Store
 
     def fetch(self, day: Window) -> list[str]:
-        if self.store.has(f"{self._stem(TOTAL)}.nc"):  # it comes last
+        if not self.store.has((total := self._item(TOTAL)).name):
+            self.store.require([total])
+        absent = self._add(SECTORS)
+        if any(sector.startswith("PRO_") for sector in absent):
+            self._add([FUELS])
+        if not absent:
             return []
-        self.probe(day)
-        items = [self._item(sector) for sector in SECTORS]
-        missing = self.store.add(one for one in items if not self.store.has(one.name))
+        return [f"EDGAR has no map of {', '.join(absent)}; any such sources are in a wider sector."]
+
+    def _add(self, sectors: Sequence[str]) -> list[str]:
+        """Return those that the release lacks, which are asked for again only by hand."""
+        items = {one: self._item(one)._replace(rest=(AbsentError, math.inf)) for one in sectors}
+        missing = self.store.add(one for one in items.values() if not self.store.has(one.name))
         for error in missing.values():
-            if not isinstance(error, AbsentError) or len(missing) == len(SECTORS):
+            if not isinstance(error, AbsentError):
                 raise error
-        self.store.require([self._item(TOTAL)])
-        return []
+        return [sector for sector, item in items.items() if item.name in missing]
 
     def probe(self, day: Window) -> str:
         start, size = self.store.web.part(url := self._url(TOTAL), 0, 1)

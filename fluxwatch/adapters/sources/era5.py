@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 from fluxwatch.adapters.netcdf import REPLACE
@@ -34,7 +34,7 @@ class _Era5:
 
     def fetch(self, day: Window) -> list[str]:
         first, last = dates_of(day.start, day.end)
-        if datetime.now(UTC).date() < last + _LATENCY:
+        if self.store.now.date() < last + _LATENCY:
             return [f"ERA5 will have it on {last + _LATENCY}."]
         items = (item for one in (first, last) for item in self._items(one))
         missing = self.store.add(item for item in items if not self.store.has(item.name))

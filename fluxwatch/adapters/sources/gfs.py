@@ -1,6 +1,7 @@
 """GFS: the index beside each file says which bytes hold the few fields that a run uses."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -14,7 +15,7 @@ from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.netcdf import REPLACE
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.store import Item, Store
-from fluxwatch.adapters.sources.web import ServiceError, UnavailableError
+from fluxwatch.adapters.sources.web import DamagedError, ServiceError, UnavailableError
 from fluxwatch.adapters.weather import grib, ncep
 from fluxwatch.adapters.weather.quantities import REQUIRED
 from fluxwatch.config.sources import Gfs
@@ -27,7 +28,8 @@ _CYCLE_HOURS = 6
 _CYCLES = 3  # the newest before an instant, and older ones in case its file is missing
 _ATMOS_FOLDER_SINCE = datetime.fromisoformat("2021-03-22T12")
 _LEVELS = (*range(1000, 899, -25), *range(850, 99, -50), 70, 50, 40, 30, 20, 15, 10)  # hPa
-_INDEX_LINE = re.compile(r"^[\d.]+:(\d+):d=\d{10}:([^:]+):([^:]+):(?:anl|\d+ hour fcst)?", re.M)
+_INDEX_LINE = re.compile(r"^[\d.]+:(\d+):d=\d{10}:([^:]+):([^:]+):([^:]*)", re.M)
+_INSTANT = re.compile(r"anl|\d+ hour fcst")  # and not a mean or a sum over some hours
 
 Span = tuple[int, int | None]  # the first and last byte; the file's last field has no known end
 
@@ -45,7 +47,10 @@ def spans_in(index: str, levels: list[int]) -> list[Span]:
         for quantity, label in ncep.FIELDS.items()
         for level in ([label.level] if label.level else [f"{hpa} mb" for hpa in levels])
     }
-    lines = [(int(offset), (name, level)) for offset, name, level in _INDEX_LINE.findall(index)]
+    lines = [
+        (int(offset), (name, level if _INSTANT.fullmatch(when) else when))
+        for offset, name, level, when in _INDEX_LINE.findall(index)
+    ]
     if absent := set(REQUIRED) - {wanted.get(field) for _, field in lines}:
         raise UnavailableError(f"its index lacks the {min(one.description for one in absent)}")
     starts = sorted({offset for offset, _ in lines})
@@ -73,7 +78,7 @@ class _Gfs:
         return [f"GFS for {times[name]:%Y-%m-%d %H} UTC: {why}." for name, why in missing.items()]
 
     def probe(self, day: Window) -> str:
-        url, spans = self._index(self._instants(day)[0])
+        spans = self._spans(url := next(self._urls(self._instants(day)[0])))
         if self.store.web.part(url, spans[0][0], spans[0][0] + 3)[0] != b"GRIB":
             raise ServiceError(f"{url} does not match its index")
         size = sum((last or first) - first for first, last in spans)
@@ -85,30 +90,37 @@ class _Gfs:
         early = start.hour % step
         return [start + timedelta(hours=hour - early) for hour in range(0, 24 + early + step, step)]
 
-    def _index(self, time: datetime) -> tuple[str, list[Span]]:
-        """Find the shortest forecast of an instant. A cycle's own first hour has not spun up."""
-        failures, shortest = [], (time.hour - 1) % _CYCLE_HOURS + 1
+    def _urls(self, time: datetime) -> Iterator[str]:
+        """Yield an instant's forecasts, shortest first. A cycle's first hour has not spun up."""
+        shortest, grid = (
+            (time.hour - 1) % _CYCLE_HOURS + 1,
+            f"{self.source.degrees:.2f}".replace(".", "p"),
+        )
         for lead in range(shortest, shortest + _CYCLES * _CYCLE_HOURS, _CYCLE_HOURS):
-            cycle, grid = (
-                time - timedelta(hours=lead),
-                f"{self.source.degrees:.2f}".replace(".", "p"),
-            )
+            cycle = time - timedelta(hours=lead)
             folder = f"gfs.{cycle:%Y%m%d/%H}{'/atmos' * (cycle >= _ATMOS_FOLDER_SINCE)}"
-            url = f"{self.source.url}/{folder}/gfs.t{cycle:%H}z.pgrb2.{grid}.f{lead:03}"
+            yield f"{self.source.url}/{folder}/gfs.t{cycle:%H}z.pgrb2.{grid}.f{lead:03}"
+
+    def _spans(self, url: str) -> list[Span]:
+        return spans_in(self.store.web.answer(f"{url}.idx").text, self.levels)
+
+    def _download(self, time: datetime, path: Path) -> None:
+        """Take the first forecast that is whole: the archive has gaps, and stale indexes."""
+        failures = []
+        for url in self._urls(time):
             try:
-                return url, spans_in(self.store.web.answer(f"{url}.idx").text, self.levels)
+                with path.open("wb") as stream:
+                    stream.writelines(self._fields(url, span) for span in self._spans(url))
+                return
             except UnavailableError as error:
                 failures.append(error)
         raise failures[0]
 
-    def _download(self, time: datetime, path: Path) -> None:
-        url, spans = self._index(time)
-        with path.open("wb") as stream:
-            for span in spans:
-                fields, _ = self.store.web.part(url, *span)
-                if not (fields.startswith(b"GRIB") and fields.endswith(b"7777")):
-                    raise UnavailableError(f"{url} does not match its index")
-                stream.write(fields)
+    def _fields(self, url: str, span: Span) -> bytes:
+        fields, _ = self.store.web.part(url, *span)
+        if not (fields.startswith(b"GRIB") and fields.endswith(b"7777")):
+            raise DamagedError(f"{url} does not match its index")
+        return fields
 
 
 def trim(raw: Path, target: Path, grid: Grid, *, time: np.datetime64) -> None:

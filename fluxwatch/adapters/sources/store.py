@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import structlog
 
-from fluxwatch.adapters.sources.web import UnavailableError, Web
+from fluxwatch.adapters.sources.web import DamagedError, UnavailableError, Web
 from fluxwatch.config import Settings
 from fluxwatch.core.grid import Grid
+from fluxwatch.core.units import DAY
 from fluxwatch.errors import InputError
 from fluxwatch.products.folders import replacing
 from fluxwatch.state.disk import Disk
@@ -19,7 +21,7 @@ log = structlog.get_logger()
 
 #: Files under this name are a source's own working material, and no input of a day.
 PARTS = ".parts"
-_RAW, _SIZES = ".raw", ".sizes"
+_RAW, _SIZES, _FAILED = ".raw", ".sizes", ".failed"
 _CONNECTIONS = 4  # the Copernicus Data Space's limit, and polite elsewhere
 _ROOM = 1_000_000_000  # bytes, for the whole files on their way through
 
@@ -33,6 +35,8 @@ class Item(NamedTuple):
     name: str
     download: Callable[[Path], None]
     trim: Trim  # it must pickle
+    #: A kind of failure, and the days for which the file is not asked for again after it.
+    rest: tuple[type[UnavailableError], float] = (UnavailableError, 0)
 
 
 def run_trim(trim: Trim, raw: Path, target: Path, grid: Grid) -> None:
@@ -47,6 +51,8 @@ class Store:
     settings: Settings
     folder: Path
     grid: Grid
+    now: datetime
+    is_by_hand: bool = False  # a person has asked, so no file rests
     #: Runs a ``Trim``; a damaged file can hang the netCDF library, so a job does it in a child.
     isolate: Callable[[Trim, Path, Path, Grid], None] = run_trim
     changes: int = 0  # files written so far
@@ -61,9 +67,11 @@ class Store:
 
     def add(self, items: Iterable[Item]) -> dict[str, UnavailableError]:
         """Download and trim some files; return why each one that could not be had was not."""
-        if not (items := list(items)):
-            return {}
-        missing, raws = {}, [self.folder / _RAW / Path(item.name).name for item in items]
+        verdicts = {item: self._resting(item) for item in items}
+        missing = {item.name: error for item, error in verdicts.items() if error}
+        if not (items := [item for item in verdicts if item.name not in missing]):
+            return missing
+        raws = [self.folder / _RAW / Path(item.name).name for item in items]
         disk = Disk(self.folder, self.settings.output.reserve_mb)
         with disk.writing(_ROOM), ThreadPoolExecutor(_CONNECTIONS) as pool:
             (self.folder / _RAW).mkdir(parents=True, exist_ok=True)
@@ -75,6 +83,7 @@ class Store:
                         self._keep(item, raw)
                     except UnavailableError as error:
                         missing[item.name] = error
+                        self._let_rest(item, error)
                     raw.unlink(missing_ok=True)
                     log.debug("Downloaded", file=item.name)
             finally:
@@ -98,10 +107,22 @@ class Store:
         lines = map(str.split, path.read_text().splitlines() if path.exists() else ())
         return {self.folder / line[0]: int(line[1]) for line in lines if len(line) == 2}
 
+    def _resting(self, item: Item) -> UnavailableError | None:
+        mark, (kind, days) = self.folder / _FAILED / item.name, item.rest
+        if self.is_by_hand or not mark.exists():
+            return None
+        when, _, text = mark.read_text().partition(" ")
+        return kind(text) if abs(self.now.timestamp() - float(when)) < days * DAY else None
+
+    def _let_rest(self, item: Item, error: UnavailableError) -> None:
+        if item.rest[1] and isinstance(error, item.rest[0]):
+            with replacing(self.folder / _FAILED / item.name) as mark:
+                mark.write_text(f"{self.now.timestamp()} {error}")
+
     def _keep(self, item: Item, raw: Path) -> None:
         try:
             self.write(item.name, lambda new: self.isolate(item.trim, raw, new, self.grid))
         except InputError as error:
-            raise UnavailableError(f"{raw.name} came, but {error.cause}") from error
+            raise DamagedError(f"{raw.name} came, but {error.cause}") from error
         with (self.folder / _SIZES).open("a") as sizes:
             print(item.name, raw.stat().st_size, file=sizes)

@@ -7,13 +7,15 @@ from pathlib import Path
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.copernicus import Account, Product, search
 from fluxwatch.adapters.sources.store import Item, Store
-from fluxwatch.adapters.sources.web import ServiceError, UnavailableError
+from fluxwatch.adapters.sources.web import DamagedError, ServiceError, UnavailableError
 from fluxwatch.adapters.tropomi.names import METHANE, newest_versions, parse_name
 from fluxwatch.adapters.tropomi.subset import subset_name, trim_orbit
 from fluxwatch.config.sources import Tropomi
-from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.core.units import DAY
+from fluxwatch.core.windows import EPOCH, HOUR, Window, seconds
 
 _WEEK = 7 * 24 * HOUR
+ORBIT_REST = DamagedError, 3  # days, or each look would fetch and discard the same orbits
 
 
 def connect(source: Tropomi, store: Store) -> Source:
@@ -30,10 +32,15 @@ class _Tropomi:
 
     def fetch(self, day: Window) -> list[str]:
         missing = self.store.add(
-            Item(subset_name(one.name), partial(self._download, one), trim_orbit)
+            Item(subset_name(one.name), partial(self._download, one), trim_orbit, ORBIT_REST)
             for one in self._best(day)
             if not self.store.has(subset_name(one.name))
         )
+        if missing and self._is_dead(day):
+            why = next(iter(missing.values()))
+            raise ServiceError(
+                f"it has given no orbit in the week up to {day.start.item():%Y-%m-%d} ({why})"
+            )
         return [f"An orbit could not be had: {why}." for why in missing.values()]
 
     def probe(self, day: Window) -> str:
@@ -49,6 +56,14 @@ class _Tropomi:
         return (
             f"{len(found)} orbits in a week; the mirror has the first, {size / 1e6:.0f} MB{login}"
         )
+
+    def _is_dead(self, day: Window) -> bool:
+        """Say whether a day's orbits are overdue, and none has come for a week either."""
+        wait = self.store.settings.observations.tropomi_ch4.wait_days * DAY
+        if self.store.now.timestamp() < seconds(day.end - EPOCH) + wait:
+            return False
+        names = filter(None, map(parse_name, self.store.folder.glob("S5P_*")))
+        return not any(day.end - _WEEK < name.end and name.start < day.end for name in names)
 
     def _best(self, window: Window) -> list[Product]:
         """Return the best version of each orbit, oldest first."""

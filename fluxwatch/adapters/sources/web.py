@@ -44,6 +44,10 @@ class AbsentError(UnavailableError):
     """One file is not there."""
 
 
+class DamagedError(UnavailableError):
+    """One file came, and is not what it should be."""
+
+
 class _PassingError(ServiceError):
     """Another try may fare better."""
 
@@ -90,8 +94,10 @@ class Web(requests.Session):
         headers = _AS_STORED | {"Range": f"bytes={first}-{'' if last is None else last}"}
 
         def attempt() -> tuple[bytes, int]:
-            with require_success(self._open("GET", url, headers=headers, stream=True)) as reply:
-                start, size = _position(reply)
+            with self._open("GET", url, headers=headers, stream=True) as reply:
+                if reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                    raise DamagedError(f"{_shown(url)} is cut short")
+                start, size = _position(require_success(reply))
                 if reply.status_code != HTTPStatus.PARTIAL_CONTENT or start != first:
                     raise ServiceError(f"{_shown(url)} does not serve parts of a file")
                 return _not_a_page(url, reply.content), size
@@ -187,7 +193,7 @@ def verify(url: str, path: Path, size: int, md5: str) -> None:
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False))
     if md5 and digest.hexdigest() != md5.lower():
-        raise UnavailableError(f"{_shown(url)} does not have the listed checksum")
+        raise DamagedError(f"{_shown(url)} does not have the listed checksum")
 
 
 def _in_background(call: Callable[[], T]) -> Future[T]:

@@ -107,7 +107,8 @@ def _blended(names: dict[Path, OrbitName]) -> bool | None:
         raise SettingsError(
             f"The blended methane product ({example[True]}) and the operational one "
             f"({example[False]}) lie about 15 ppb apart and must not be mixed in one run. "
-            "Give only one of them in observations.tropomi_ch4.files."
+            "Give only one of them in observations.tropomi_ch4.files and [sources]. To change a "
+            "run over, reprocess it from its first day with --without-removed."
         )
     return next(iter(example), None)
 

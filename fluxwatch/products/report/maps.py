@@ -12,7 +12,7 @@ from PIL import Image
 
 from fluxwatch.core.arrays import Bools, Floats
 from fluxwatch.core.grid import Grid, wrap_longitude
-from fluxwatch.core.regions import in_every_turn
+from fluxwatch.core.regions import near
 from fluxwatch.core.units import YEAR
 from fluxwatch.products.period import Period
 from fluxwatch.products.report.scales import Scale, Tick
@@ -21,7 +21,7 @@ from fluxwatch.products.totals import CONSTRAINED
 WIDTH = 1000  # of a map, in the units of its lines
 TONNES_PER_KM2_YEAR = 1e3 * YEAR  # from kg m-2 s-1
 _FLUX_UNIT = "tonnes a year per km\N{SUPERSCRIPT TWO}"
-_GREY = 0.8
+_GREY, _SHOWING = 0.8, 0.35  # the veil's brightness, and the share of colour that shows through
 
 
 def degrees(value: float, negative: str, positive: str) -> str:
@@ -75,12 +75,9 @@ class Backdrop:
 
 
 def _lines(grid: Grid, polygons: Iterable[shapely.Geometry]) -> str:
-    lon, lat = grid.nodes
-    view, paths = shapely.box(lon.min() - 1, lat.min() - 1, lon.max() + 1, lat.max() + 1), []
-    for polygon in polygons:
-        # Joining the two halves of a country on the dateline leaves no line along it.
-        parts = [one.intersection(view) for one in in_every_turn(polygon) if one.intersects(view)]
-        for ring in shapely.get_rings(shapely.get_parts(shapely.union_all(parts))):
+    paths = []
+    for polygon in near(polygons, grid):
+        for ring in shapely.get_rings(shapely.get_parts(polygon)):
             points = place(grid, *shapely.get_coordinates(shapely.segmentize(ring, 1)).T)
             corners = shapely.get_coordinates(shapely.linestrings(points).simplify(0.5))
             paths.append("M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in corners))
@@ -120,7 +117,7 @@ def panels(period: Period) -> dict[str, Panel]:
         "difference": _panel(
             "Estimate minus inventory",
             _FLUX_UNIT,
-            np.where(unseen, 0, posterior - prior),
+            posterior - prior,
             Scale(-change, change),
             "RdBu_r",
             unseen,
@@ -133,7 +130,7 @@ def panels(period: Period) -> dict[str, Panel]:
             "Blues",
         ),
         "coverage": _panel(
-            "Observations used",
+            "Observations used" if seen.any() or len(period.samples) else "Observations used: none",
             f"satellite pixels in a cell{' a day' * (days > 1)}",
             seen,
             Scale(0, _top(seen) if seen.any() else 10),
@@ -153,7 +150,7 @@ def _panel(
     ramp = colormaps[colours]
     pixels = ramp(scale.share(values))[..., :3]
     if grey is not None:
-        pixels[grey] = _GREY * pixels[grey].mean(axis=-1, keepdims=True) ** 0.5
+        pixels[grey] = _GREY + _SHOWING * (pixels[grey] - 1)
     picture = io.BytesIO()
     Image.fromarray(np.rint(255 * pixels[::-1]).astype(np.uint8)).save(picture, "png")
     stops = ["#" + bytes(colour[:3]).hex() for colour in ramp(np.linspace(0, 1, 11), bytes=True)]

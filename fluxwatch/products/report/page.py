@@ -23,6 +23,7 @@ from fluxwatch.products.totals import ALL_SECTORS, CONSTRAINED, DOMAIN, Total, h
 
 REPORT = "report.html"
 _TONNES = 1e6  # in a Tg
+_WEEK = 7
 
 
 def category_in(settings: Settings) -> Callable[[str], str]:
@@ -42,6 +43,8 @@ def report_page(
     versions, first, last = period.versions, period.versions[0].day, period.versions[-1].day
     series = [*(one for one in earlier if one.region == period.focus), *period.series]
     facts = _totals(period, settings)
+    # A morning's page is mostly of a day whose orbits are still to come, so it looks back a week.
+    week = [one for one in earlier if (last - one.day).days < _WEEK] + period.series
     records = [one.record for one in versions]
     return _template().render(
         **facts,
@@ -59,8 +62,11 @@ def report_page(
         panels=maps.panels(period),
         chart=charts.time_series(series, facts["factor"]),
         has_earlier=len(series) > len(versions),
-        alerts=[(one.day, alert) for one in versions for alert in one.record.alerts],
-        fit=pooled(record.model_dump(include={"fit"})["fit"] for record in records),
+        alerts=[(one.day, alert) for one in week for alert in one.alerts],
+        fit=pooled(one.model_dump(include={"fit"})["fit"] for one in week),
+        looks_back_to=week[0].day if week[0].day < first else None,
+        cautions=period.regions.notes([period.focus]),
+        small=period.regions.small,
         fates=sum((Counter(record.observations) for record in records), Counter[str]()),
         pixels=sum((record.rejected_pixels() for record in records), Counter[str]()),
         notes=_notes(period),
@@ -82,12 +88,12 @@ def _totals(period: Period, settings: Settings) -> dict[str, Any]:
 
     natural = sums.regrouped(lambda name: str(category(name) == sectors.NATURAL), ["False", "True"])
     regions = [row for row in rows if row.sector == ALL_SECTORS]
-    divisor, unit = tonnes(_TONNES * max(total.posterior, total.prior))
+    divisor, unit = tonnes(_TONNES * max(abs(total.posterior), abs(total.prior)))
     return {
         "total": total,
         "factor": _TONNES / divisor,
         "unit": unit,
-        "emitted": _TONNES * total.posterior * len(period.versions) * DAY / YEAR,
+        "to_mass": _TONNES * len(period.versions) * DAY / YEAR,
         "split": parts(natural.rows()),
         "regions": sorted(
             regions, key=lambda r: (r.region != focus, r.region == DOMAIN, -r.posterior)
@@ -126,8 +132,11 @@ def _notes(period: Period) -> list[tuple[int, list[str]]]:
     """Return, for each kind of caveat, the number of days that have it and its different texts."""
     days, texts = Counter[str](), dict[str, dict[str, None]]()
     for version in period.versions:
-        days.update(sorted({note.code for note in version.record.notes}))
-        for note in version.record.notes:
+        # The regions that are summed are today's, whatever they were when a day ran.
+        notes = [note for note in version.record.notes if "region" not in note.code]
+        notes += period.regions.notes()
+        days.update(sorted({note.code for note in notes}))
+        for note in notes:
             texts.setdefault(note.code, {})[note.text] = None
     return [(count, list(texts[code])) for code, count in days.most_common()]
 

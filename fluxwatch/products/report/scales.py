@@ -28,7 +28,9 @@ def signed(value: float, places: int = 0) -> str:
 def tonnes(amount: float) -> tuple[float, str]:
     """Return the divisor and the words that suit an amount in tonnes."""
     words = {1e9: "billion tonnes", 1e6: "million tonnes", 1e3: "thousand tonnes"}
-    return next(((size, name) for size, name in words.items() if amount >= size), (1.0, "tonnes"))
+    return next(
+        ((size, name) for size, name in words.items() if abs(amount) >= size), (1.0, "tonnes")
+    )
 
 
 @dataclass(frozen=True)
