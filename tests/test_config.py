@@ -46,6 +46,13 @@ def test_the_text_false_is_false(tmp_path):
         (LEAST.replace("-20, -170, -10", "-10, -170, -20"), "west, south, east, north"),
         (LEAST.replace("bbox", "# bbox"), "either bbox"),
         ("start = ", "not TOML"),
+        (LEAST.replace('"w/*.nc"', "\u201cw\u201d"), "curly quotes"),
+        (LEAST.replace("files = ", "files =\u00a0"), "no plain space"),
+        (LEAST.replace("w/*", "w\\*"), "paths with /"),
+        (LEAST + "prior_error = 0,5", "decimals with a point"),
+        (LEAST + '[output]\nname = "a b"', "output.name: use up to 64 letters"),
+        (LEAST.replace('files = "w/*.nc"', ""), r"give weather.files, or .*\[sources.gfs\]"),
+        (LEAST + "[sources.gfs]\n[sources.era5]", "gfs and era5 both give the weather"),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, message):

@@ -1,5 +1,6 @@
 """The settings of storage and of the service, none of which changes a result."""
 
+import re
 from datetime import time
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +9,15 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
 from fluxwatch.config.section import Days, Location, Section
 
+
+def _plain_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text):
+        raise ValueError("use up to 64 letters from A to Z, digits, - and _, for it goes into URLs")
+    return text
+
+
 #: Safe in a file's name, a header and a metric's label.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=64)]
+Name = Annotated[str, AfterValidator(_plain_name)]
 
 
 def split_address(text: str) -> tuple[str, int]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 import zlib
 from datetime import date
@@ -26,6 +27,12 @@ from fluxwatch.config.sources import DownloadSettings, Role, Sources
 from fluxwatch.config.text import decode
 from fluxwatch.errors import SettingsError
 
+_STRAYS = {
+    "[\u2018\u2019\u201c\u201d]": 'Replace its curly quotes with plain ones, such as "',
+    "[\u00a0\u202f\u3000]": "It has a blank that is no plain space; type its blanks again",
+    r"\\": "Write paths with / in place of \\",
+    r"= *-?\d+,\d": "Write decimals with a point",
+}
 _OPERATING = {"downloads", "output", "checkpoints", "service", "delivery"}
 
 
@@ -107,17 +114,25 @@ class Settings(Section):
         return hash((self.start, self.seed))  # the tables of sectors and targets have no hash
 
 
+def _advice(text: str, error: str) -> str:
+    """Name what a word processor, a web page or Windows may have left on the faulty line."""
+    number = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(number[1]) - 1] if number else ""
+    return next((words for marks, words in _STRAYS.items() if re.search(marks, line)), "Correct it")
+
+
 def load_settings(path: Path) -> Settings:
     """Read and validate a settings file."""
     try:
         if (text := decode(path.read_bytes())) is None:
             raise SettingsError(f"{path} is not text. Save it again in UTF-8.")
-        table = tomllib.loads(text)
+        table = tomllib.loads(text := re.sub(r"\r\n?", "\n", text))
         return Settings.model_validate(table, context={"folder": path.resolve().parent})
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}. Name the settings file with -c.") from error
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not TOML: {error}. Correct it.") from error
+        advice = _advice(text or "", str(error))
+        raise SettingsError(f"{path} is not TOML: {error}. {advice}.") from error
     except ValidationError as error:
         lines = [
             f"  {'.'.join(map(str, problem['loc'])) or 'top level'}: "
