@@ -1,10 +1,9 @@
 """Small inputs that several test files share."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from fluxwatch.core.observations import Observations
+from fluxwatch.adapters.observations.columns import Operator, as_columns
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.units import CH4, GRAVITY, PPB
 from fluxwatch.core.windows import HOUR
 from fluxwatch.transport.air import Air
@@ -31,7 +30,8 @@ def columns(lon, lat, *, ground=1000e2, **more):
     base = points(lon, lat, height=np.nan, **more)
     layers = np.ones((len(base), 12))
     edges = np.linspace(np.broadcast_to(ground, len(base)), 0, 13, axis=1)
-    return replace(base, layer_edges=edges, weights=layers / 12, prior_profile=layers * 1900 * PPB)
+    operator = Operator(edges, layers / 12, layers * 1900 * PPB, base.offset)
+    return as_columns(base, operator, Platform.SATELLITE)
 
 
 def steady_weather(mesh, hours, u=0.0, v=0.0, depth=1000.0, updraught=0.0):

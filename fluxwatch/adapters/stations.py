@@ -20,7 +20,7 @@ from fluxwatch.errors import InputError, SettingsError
 DATASET = "stations"
 _COLUMNS = Columns(
     required=("site", "lon", "lat", "time", "species", "value", "unit"),
-    optional=("height", "uncertainty", "duration", "group", "date"),
+    optional=("height", "altitude", "uncertainty", "duration", "group", "date"),
     even=("time", "unit"),
 )
 _SECTION = "observations.stations"
@@ -64,7 +64,7 @@ def summarise(path: Path) -> Summary | None:
 
 def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: Species) -> Reading:
     reading = Reading(Observations.none())
-    amounts = ["value", "height", "uncertainty"]
+    amounts = ["value", "height", "altitude", "uncertainty"]
     style = cells.NumberStyle.of(table, amounts, settings.decimal_mark)
     value = _measured(table["value"], style)
     start, is_local = cells.times(_time_cells(table), settings.date_order)
@@ -102,6 +102,7 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
             "lon": cells.numbers(table["lon"], style, is_small=True),
             "lat": cells.numbers(table["lat"], style, is_small=True),
             "height": np.where(np.isnan(height), settings.default_height_m, height),
+            "altitude": _measured(table["altitude"], style),
             "start": start,
             "duration": np.nan_to_num(cells.durations(table["duration"], style), posinf=np.inf),
             "value": value[keep] * scale,
@@ -172,7 +173,7 @@ def _row_faults(rows: pd.DataFrame, species: Species) -> dict[str, Bools]:
     faults = {
         "no_site": rows["site"] == "",
         "bad_position": ~(rows["lon"].between(-180, 360) & rows["lat"].between(-90, 90)),
-        "bad_height": ~rows["height"].between(0, _MAX_HEIGHT),
+        "bad_height": ~rows["height"].between(0, _MAX_HEIGHT) | (rows["altitude"] > _MAX_HEIGHT),
         "bad_time": rows["start"].isna(),
         "bad_duration": ~rows["duration"].between(0, _MAX_DURATION),
         "bad_uncertainty": np.isinf(rows["error"]),
@@ -205,6 +206,7 @@ def _observations(rows: pd.DataFrame) -> Observations:
         lon=wrap_longitude(rows["lon"].to_numpy()),
         lat=rows["lat"].to_numpy(),
         height=rows["height"].to_numpy(),
+        altitude=rows["altitude"].to_numpy(),
         start=start,
         end=start + np.rint(1000 * rows["duration"].to_numpy()).astype("timedelta64[ms]"),
         value=rows["value"].to_numpy(),

@@ -235,10 +235,10 @@ class TropomiSettings(Section):
 
 
 class StationSettings(Section):
-    """The user's own station tables."""
+    """Stations, columns seen from the ground, and aircraft."""
 
     files: Files = ()
-    """Tables as text, spreadsheets or Parquet."""
+    """Tables as text, spreadsheets or Parquet, and the networks' own formats."""
     wait_days: Days = 2
     """For how long a day waits for a table that reaches its end."""
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
@@ -251,10 +251,18 @@ class StationSettings(Section):
     """The inlet height of rows that give none."""
     solar_hours: tuple[Hour, Hour] = (12.0, 17.0)
     """The span of local solar time that is used: the air is well mixed in the afternoon."""
+    mountain_m: PositiveFloat = 300.0
+    """A station whose ground lies this far above its cell's is sampled at its own altitude."""
+    mountain_solar_hours: tuple[Hour, Hour] = (0.0, 5.0)
+    """The hours used there: by day, slope winds that no cell resolves bring up the valleys' air."""
+    assimilate_aircraft: bool = False
+    """Let aircraft correct the estimate. Otherwise they only judge it."""
     withhold: Share = 0.2
     """The share of sites that is kept out of the estimate to judge it."""
     model_error_ppb: PositiveFloat = 10.0
     """How far a right model would still be from a station in clean air."""
+    column_error_ppb: PositiveFloat = 5.0
+    """The same for a column seen from the ground."""
     model_error_share: NonNegativeFloat = 0.2
     """The further model error, as a share of the forecast's excess over the inflow."""
     error_correlation: Share = 0.7

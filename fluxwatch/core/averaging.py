@@ -49,6 +49,7 @@ def super_observations(
     (lon, lat), (corner_lon, corner_lat) = grid.centres, grid.corners
     return Observations(
         dataset=pixels.dataset[example],
+        platform=pixels.platform[example],
         site=pixels.site[example],
         lon=lon.ravel()[cell],
         lat=lat.ravel()[cell],

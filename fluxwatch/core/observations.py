@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,15 @@ from fluxwatch.core.arrays import Bools, Floats, Ints, Labels, Times
 COVARIATES = ("constant", "albedo", "latitude")
 
 
+class Platform(IntEnum):
+    """What carried an instrument."""
+
+    SATELLITE = 0
+    STATION = 1
+    GROUND_COLUMN = 2
+    AIRCRAFT = 3
+
+
 @dataclass(frozen=True)
 class Observations:
     """Observations of one species, as arrays whose first axis is the observation.
@@ -25,6 +35,7 @@ class Observations:
     """
 
     dataset: Labels  # such as "stations"; a label only
+    platform: Ints  # a ``Platform``
     site: Labels  # a station or an orbit: observations that share one have correlated errors
     lon: Floats  # degrees
     lat: Floats  # degrees
@@ -37,7 +48,7 @@ class Observations:
     count: Floats  # how many measurements were averaged
     assimilate: Bools  # False: only for evaluation
     covariates: Floats  # [observation, covariate]; zeros for an instrument taken as unbiased
-    height: Floats  # m above the ground; NaN for a column, and infinite if only altitude is known
+    height: Floats  # m above the ground; NaN for a column; infinite for aircraft, until placed
     altitude: Floats  # m above sea level, of a sample at a point; NaN if that is not known
     layer_edges: Floats  # [observation, layer + 1], Pa, from the ground up
     weights: Floats  # [observation, layer]
@@ -59,10 +70,11 @@ class Observations:
         error: Floats,
         altitude: Floats | float = np.nan,
     ) -> "Observations":
-        """Make samples of the air at single points, all to be assimilated."""
+        """Make samples to be assimilated: of stations, or of aircraft if ``height`` is infinite."""
         size = value.size
         return cls(
             dataset=dataset,
+            platform=np.where(np.isinf(height), Platform.AIRCRAFT, Platform.STATION).astype("i1"),
             site=site,
             lon=lon,
             lat=lat,
@@ -128,6 +140,10 @@ class Observations:
     def is_column(self) -> Bools:
         """Which observations weigh layers of pressure rather than sample one height."""
         return np.isnan(self.height)
+
+    def on(self, *platforms: Platform) -> Bools:
+        """Say which were made from one of some platforms."""
+        return np.isin(self.platform, platforms)
 
     def sorted(self) -> "Observations":
         """Return them in an order that does not depend on the order of files or rows."""

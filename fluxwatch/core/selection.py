@@ -28,7 +28,8 @@ def repeated_later(tables: Sequence[Observations]) -> Bools:
     """Flag, end to end, the samples that a later table gives again, perhaps recalibrated."""
     joined = Observations.join(tables)
     table = np.repeat(np.arange(len(tables)), [len(one) for one in tables])
-    keys = np.rec.fromarrays([joined.site, joined.start, joined.end, joined.height])
+    height = np.nan_to_num(joined.height, nan=-1.0)  # NaN would equal nothing
+    keys = np.rec.fromarrays([joined.site, joined.start, joined.end, height])
     _, sample = np.unique(keys, return_inverse=True)
     latest = np.zeros(len(joined), np.int64)
     np.maximum.at(latest, sample, table)

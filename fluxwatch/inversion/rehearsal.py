@@ -17,7 +17,7 @@ from fluxwatch.core.arrays import Floats
 from fluxwatch.core.averaging import super_observations
 from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.observations import Observations
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.regrid import regrid
 from fluxwatch.core.sources import Sources
 from fluxwatch.core.windows import HOUR, Window
@@ -107,11 +107,11 @@ class Rehearsal:
         return np.reshape(means, (*maps.shape[:-2], *self._mesh.grid.shape)).astype(maps.dtype)
 
     def _merged(self, seen: Observations) -> Observations:
-        """Join the columns in each coarse cell into one that weighs as much as they do together."""
-        columns = seen[seen.is_column]
+        """Join a satellite's columns in each coarse cell into one that weighs as much as all."""
+        columns = seen[is_satellite := seen.on(Platform.SATELLITE)]
         columns = replace(columns, count=np.ones(len(columns)))
         joined = super_observations(columns, self._mesh.grid, correlation=0.0, floor=0.0)
-        return Observations.join([seen[~seen.is_column], joined])
+        return Observations.join([seen[~is_satellite], joined])
 
     def _refined(self, logs: Floats) -> Floats:
         coarse = self._mesh.grid

@@ -4,7 +4,7 @@ import numpy as np
 
 from fluxwatch.config import StationSettings
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.observations import Observations
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.units import PPB
 from fluxwatch.inversion.forecast import Samples
 
@@ -13,13 +13,16 @@ _ROUGH_BACKGROUND = 10 * PPB  # how well a window's median misfit alone gives th
 
 
 def total_errors(observations: Observations, samples: Samples, settings: StationSettings) -> Floats:
-    """Add the model's error to samples at a point; super-observations already hold theirs."""
+    """Add the model's error to all but satellites, whose super-observations already hold theirs."""
     excess = np.abs(samples.equivalents.mean(axis=1) - samples.clean_air)
-    model = (settings.model_error_ppb * PPB) ** 2 + (settings.model_error_share * excess) ** 2
+    clean = np.where(observations.is_column, settings.column_error_ppb, settings.model_error_ppb)
+    model = (clean * PPB) ** 2 + (settings.model_error_share * excess) ** 2
     # A site's samples share most of that error, so many in one window weigh little more than one.
     _, site, count = np.unique(observations.site, return_inverse=True, return_counts=True)
     model *= 1 + (count[site] - 1) * settings.error_correlation
-    return np.sqrt(observations.error**2 + np.where(observations.is_column, 0.0, model))
+    return np.sqrt(
+        observations.error**2 + np.where(observations.on(Platform.SATELLITE), 0.0, model)
+    )
 
 
 def is_lost(observations: Observations, misfit: Floats, tolerance: Floats) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fluxwatch.core.arrays import Bools, Floats, Ints
 from fluxwatch.core.grid import cartesian
-from fluxwatch.core.observations import Observations
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.windows import Window
 from fluxwatch.inversion.ensemble import Prior, State
 from fluxwatch.inversion.filter import (
@@ -82,7 +82,7 @@ def run_window(
     error = total_errors(seen, samples, prior.settings.observations.stations)
     misfit = ((seen.value - before.mean(axis=1)) / np.maximum(samples.sensitivity, 0.1))[wanted]
     settle_background(state.terms[0], misfit, is_lost(seen[wanted], misfit, sigmas * error[wanted]))
-    if (wanted & ~seen.is_column).any():
+    if (wanted & ~seen.on(Platform.SATELLITE)).any():
         prior.free_constant_bias(state, window.start)
     settled = with_terms(samples.equivalents)
     far = outliers(settled, seen.value, error, sigmas)

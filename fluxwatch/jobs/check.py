@@ -14,6 +14,7 @@ from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS, days_from, end_of, last_ended
 from fluxwatch.config.remote import Secret
 from fluxwatch.config.size import require_room
+from fluxwatch.core.observations import Platform
 from fluxwatch.errors import FluxwatchError, MissingWeatherError, SettingsError
 from fluxwatch.inversion.rehearsal import Rehearsal
 from fluxwatch.jobs.cost import costs
@@ -190,7 +191,8 @@ class _Coverage:
     def add(self, inputs: PreparedDay) -> None:
         seen = np.zeros(self._grid.shape, bool)
         for part in inputs.observations:
-            columns, samples = part[part.is_column], part[~part.is_column & part.assimilate]
+            columns = part[part.on(Platform.SATELLITE)]
+            samples = part[part.on(Platform.STATION, Platform.GROUND_COLUMN) & part.assimilate]
             seen |= self._grid.tally(columns.lon, columns.lat) > 0
             self._sites |= set(zip(samples.lon, samples.lat, strict=True))
         self._days, self._seen = self._days + 1, self._seen + seen

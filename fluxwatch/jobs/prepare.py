@@ -28,7 +28,7 @@ from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, epoch
 from fluxwatch.jobs.prepare_inflow import prepare_inflow
 from fluxwatch.jobs.prepare_orbits import prepare_pixels
-from fluxwatch.jobs.prepare_stations import prepare_samples, read_once
+from fluxwatch.jobs.prepare_stations import place_samples, prepare_samples, read_once
 from fluxwatch.jobs.prepare_weather import prepare_weather
 from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.air import Air
@@ -101,9 +101,7 @@ def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
     record.notes += notes + domain.regions.notes()
 
     digests: dict[Role, str] = {role: parts.digest(role) for role in files if role != "inventory"}
-    observations = [
-        Observations.join(pair) for pair in zip(parts.samples, parts.columns, strict=True)
-    ]
+    observations = parts.observations()
     for entry in record.inputs:
         if entry.fate == "unreadable":
             record.note("unreadable_file", f"{entry.name} was left out: {entry.detail}")
@@ -146,18 +144,23 @@ class _Parts:
         return [super_observations(part, grid, *errors) for part in self._by_window(pixels)]
 
     @cached_property
-    def samples(self) -> list[Observations]:
+    def samples(self) -> Observations:
         files, grid = self._files["stations"], self._mesh.grid
-        return self._by_window(
-            prepare_samples(files, self._hours, grid, self._settings, self.record)
-        )
+        return prepare_samples(files, self._hours, grid, self._settings, self.record)
+
+    def observations(self) -> list[Observations]:
+        ground = np.mean([air.surface_pressure for air in self.weather], axis=0)
+        stations = self._settings.observations.stations
+        placed = place_samples(self.samples, self._mesh, ground, stations, self.record)
+        pairs = zip(self._by_window(placed), self.columns, strict=True)
+        return [Observations.join(pair) for pair in pairs]
 
     def digest(self, role: Role) -> str:
         contents: dict[Role, Callable[[], Iterable[object]]] = {
             "weather": lambda: self.weather,
             "boundary": lambda: self.inflow[:1],
             "satellite": lambda: (part.sorted() for part in self.columns if part),
-            "stations": lambda: (part.sorted() for part in self.samples if part),
+            "stations": lambda: (part.sorted() for part in self._by_window(self.samples) if part),
         }
         digest = hashlib.sha256()
         for part in contents[role]():

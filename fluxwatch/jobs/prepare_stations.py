@@ -1,4 +1,4 @@
-"""A day's station samples, with a count of all that are left out."""
+"""A day's samples from the ground and from aircraft, with a count of all that are left out."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -6,15 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from fluxwatch.adapters.observations import read_observations
 from fluxwatch.adapters.stations import read_stations
 from fluxwatch.config import Settings, StationSettings
+from fluxwatch.core.arrays import Bools, Floats
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.observations import Observations, Reading
+from fluxwatch.core.observations import Observations, Platform, Reading
 from fluxwatch.core.selection import repeated_later, withheld, within_solar_hours
 from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
+from fluxwatch.transport.mesh import Mesh
+from fluxwatch.transport.terrain import above_ground
 
 
 def prepare_samples(
@@ -33,11 +37,53 @@ def prepare_samples(
         text = "Station means that are longer than filter.window_hours were left out."
         record.note("long_means", text)
     reading.reject(too_long, "longer_than_a_window")
-    reading.reject(~within_solar_hours(reading.kept, *stations.solar_hours), "outside_solar_hours")
+    # Only the weather will show which of the stations that give an altitude are on mountains.
+    seen = reading.kept
+    by_day, by_night = (
+        _in_hours(seen, high, stations) for high in (False, ~np.isnan(seen.altitude))
+    )
+    reading.reject(~(by_day | by_night), "outside_solar_hours")
+    seen = _counted(reading, record)
+    wanted = np.where(
+        seen.on(Platform.AIRCRAFT),
+        seen.assimilate | stations.assimilate_aircraft,
+        seen.assimilate & ~withheld(seen.site, stations.withhold, settings.seed),
+    )
+    return replace(seen, assimilate=wanted)
+
+
+def place_samples(
+    samples: Observations,
+    mesh: Mesh,
+    surface_pressure: Floats,
+    settings: StationSettings,
+    record: DayRecord,
+) -> Observations:
+    """Give aircraft and mountain stations their height over the model's ground."""
+    height = above_ground(samples, mesh, surface_pressure)
+    is_aloft = samples.on(Platform.AIRCRAFT)
+    is_mountain = height - np.where(is_aloft, np.nan, samples.height) > settings.mountain_m
+    if is_mountain.any():
+        sites = ", ".join(np.unique(samples.site[is_mountain]))
+        text = f"These stand far above their cells' ground, and count as on mountains: {sites}."
+        record.note("mountain_stations", text)
+    height = np.where(is_aloft | is_mountain, np.maximum(height, 0), samples.height)
+    reading = Reading(replace(samples, height=height))
+    reading.reject(~_in_hours(samples, is_mountain, settings), "outside_solar_hours")
+    reading.reject(np.isinf(reading.kept.height), "above_the_top")
+    return _counted(reading, record)
+
+
+def _in_hours(seen: Observations, is_mountain: Bools | bool, settings: StationSettings) -> Bools:
+    hours = settings.mountain_solar_hours, settings.solar_hours
+    wanted = np.where(is_mountain, *(within_solar_hours(seen, *span) for span in hours))
+    return np.asarray(wanted | ~seen.on(Platform.STATION))
+
+
+def _counted(reading: Reading, record: DayRecord) -> Observations:
     for reason, number in reading.rejected.items():
         record.count(reason, number)
-    held_out = withheld(reading.kept.site, stations.withhold, settings.seed)
-    return replace(reading.kept, assimilate=~held_out)
+    return reading.kept
 
 
 def _read_tables(
@@ -78,16 +124,20 @@ def _trimmed_part(
             until = min([until, *rows.start[day.contains(rows.time)]])
     if until <= day.start:
         return None
-    reading = read_stations(copy.path, settings, CH4)
+    reading = _read(copy.path, settings)
     reading.reject(reading.kept.start >= until, "replaced_or_of_a_later_day")
     return reading if day.contains(reading.kept.time).any() else None
 
 
 def read_once(table: InputFile, settings: StationSettings) -> Reading:
     """Read a table, or return it from memory: a long one serves many days."""
-    return _read(table.path, table.signature, settings)
+    return _remembered(table.path, table.signature, settings)
 
 
 @lru_cache(maxsize=256)
-def _read(path: Path, signature: str, settings: StationSettings) -> Reading:
-    return read_stations(path, settings, CH4)
+def _remembered(path: Path, signature: str, settings: StationSettings) -> Reading:
+    return _read(path, settings)
+
+
+def _read(path: Path, settings: StationSettings) -> Reading:
+    return read_observations(path, CH4) or read_stations(path, settings, CH4)

@@ -1,11 +1,14 @@
 """``observations.nc``: each observation that reached the filter, its equivalents and its fate."""
 
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from fluxwatch.core.arrays import Ints
+from fluxwatch.core.observations import Platform
 from fluxwatch.core.units import CH4
 from fluxwatch.inversion.window import Fate, Fit
 from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds, open_product
@@ -33,20 +36,26 @@ def observation_points(fit: Fit) -> xr.Dataset:
             (values / CH4.scale).astype(np.float32),
             {"long_name": meaning, "units": "1e-9"},
         )
-    height = {"long_name": "height above the ground; NaN for a column", "units": "m"}
+    height = {"long_name": "height above the model's ground; NaN for a column", "units": "m"}
     data["inlet_height"] = axis, seen.height.astype(np.float32), height
+    altitude = {"long_name": "height above sea level, where it was given", "units": "m"}
+    data["inlet_altitude"] = axis, seen.altitude.astype(np.float32), altitude
     averaged = {"long_name": "number of measurements averaged", "units": "1"}
     data["count"] = axis, seen.count.astype(np.float32), averaged
     data["species"] = axis, np.full(len(seen), CH4.name), {"long_name": "gas"}
     data["dataset"] = axis, seen.dataset, {"long_name": "instrument or network"}
     data["site"] = axis, seen.site, {"long_name": "station or orbit"}
-    fates = {
-        "long_name": "what became of the observation",
-        "flag_values": np.array(list(Fate), np.int8),
-        "flag_meanings": " ".join(fate.name.lower() for fate in Fate),
-    }
-    data["fate"] = axis, fit.fate.astype(np.int8), fates
+    data["platform"] = axis, *_flags(seen.platform, Platform, "what carried the instrument")
+    data["fate"] = axis, *_flags(fit.fate, Fate, "what became of the observation")
     return data
+
+
+def _flags(values: Ints, kinds: type[IntEnum], meaning: str) -> tuple[Ints, dict[str, object]]:
+    return values.astype(np.int8), {
+        "long_name": meaning,
+        "flag_values": np.array(list(kinds), np.int8),
+        "flag_meanings": " ".join(kind.name.lower() for kind in kinds),
+    }
 
 
 def read_points(path: Path) -> pd.DataFrame:
@@ -54,7 +63,8 @@ def read_points(path: Path) -> pd.DataFrame:
     names = (
         "lon",
         "lat",
-        "inlet_height",
+        "inlet_altitude",
+        "platform",
         "count",
         "fate",
         "observed",

@@ -10,6 +10,7 @@ import pandas as pd
 
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
+from fluxwatch.core.observations import Platform
 from fluxwatch.core.sources import Sources
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.inversion.window import Fate
@@ -96,10 +97,10 @@ class Period:
         focus = self.focus, self.regions.areas[self.focus]
         self.series.append(day_total(version.day, estimate, *focus, version.record))
 
-        is_column = points["inlet_height"].isna()
-        used = points[is_column & (points["fate"] == Fate.ASSIMILATED)]
+        is_satellite = points["platform"] == Platform.SATELLITE
+        used = points[is_satellite & (points["fate"] == Fate.ASSIMILATED)]
         self.measurements += self.grid.tally(*used[["lon", "lat", "count"]].to_numpy(float).T)
-        self._samples.append(points[~is_column])
+        self._samples.append(points[~is_satellite])
 
     @cached_property
     def sums(self) -> Sums:
@@ -116,7 +117,7 @@ class Period:
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        """The stations' observations."""
+        """All observations but the satellites'."""
         return pd.concat([one for one in self._samples if len(one)] or self._samples[:1])
 
     def _end_spell(self) -> None:

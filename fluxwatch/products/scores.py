@@ -3,17 +3,20 @@
 import numpy as np
 
 from fluxwatch.core.arrays import Floats
+from fluxwatch.core.observations import Platform
 from fluxwatch.core.units import PPB
 from fluxwatch.inversion.window import Fate, Fit
 from fluxwatch.products.record import Scores
 
 
 def fit_scores(fit: Fit) -> dict[str, Scores]:
-    """Score the columns and the stations that were assimilated, and those that were withheld."""
+    """Score each platform's assimilated observations, and together all that were withheld."""
     seen, used = fit.observations, fit.fate == Fate.ASSIMILATED
     kinds = {
-        "satellite": used & seen.is_column,
-        "stations": used & ~seen.is_column,
+        "satellite": used & seen.on(Platform.SATELLITE),
+        "stations": used & seen.on(Platform.STATION),
+        "ground_columns": used & seen.on(Platform.GROUND_COLUMN),
+        "aircraft": used & seen.on(Platform.AIRCRAFT),
         "withheld": fit.fate == Fate.WITHHELD,
     }
     innovation, spread = seen.value - fit.forecast[:, 0], fit.forecast[:, 1]

@@ -38,6 +38,7 @@ def write_wrf(path, projection="north", hours=(0, 1), first_hour=-6, step=STEP):
         "QVAPOR": (full, "kg kg-1", 0.02),
         "PSFC": (flat, "Pa", 100_000),
         "T2": (flat, "K", 300),
+        "RAINC": (flat, "mm", 1.8 * (np.array(hours) - first_hour)[:, None, None]),
         "PBLH": (flat, "m", 100 * (np.array(hours) - first_hour)[:, None, None]),
     }
     start, *stamps = (
@@ -173,3 +174,12 @@ def test_real_geogrid_gives_terrain_and_wrfs_own_rotation(samples):
         sine = np.sin(wrf_contents(path, file).records[0].grid.rotation)
         np.testing.assert_allclose(sine, file["SINALPHA"][0], atol=1e-5)
     assert sine[24, -1] == pytest.approx(-0.04245, abs=5e-6)
+
+
+def test_the_running_sum_of_rain_becomes_a_rate_also_across_a_new_run(tmp_path):
+    grid = write_wrf(tmp_path / "first", hours=(0, 2))
+    write_wrf(tmp_path / "second", hours=(3, 4), first_hour=2)
+    domain = Grid(grid.x_edges[5:8], grid.y_edges[4:6], grid.projection)
+    for hour in (2, 3, 4):
+        rain = read([tmp_path / "first", tmp_path / "second"], hour, domain).convective_rain
+        np.testing.assert_allclose(rain.values, 1.8 / 3600, rtol=1e-5)

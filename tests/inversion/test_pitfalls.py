@@ -26,7 +26,9 @@ LON, LAT = MESH.grid.centres
 INVENTORY = 3e-9 * np.exp(-((LON - 3) ** 2 + (LAT - 1.25) ** 2) / 1.0) * (LAT > 0)
 
 
-def twin(truths, *, inflow_error=0.0, albedo=0.2, albedo_bias=0.0, observed=None, ensemble=(), **gas):
+def twin(
+    truths, *, inflow_error=0.0, albedo=0.2, albedo_bias=0.0, observed=None, ensemble=(), **gas
+):
     """Observe every column daily under each of ``truths``; return the states, and their fluxes."""
     table = {"start": "2024-06-01", "domain": {"bbox": BOX}, "filter": dict(ensemble)}
     settings = Settings.model_validate(table | {"species": {"ch4": {"inventory": [], **gas}}})
@@ -110,3 +112,14 @@ def test_in_a_long_gap_the_spread_returns_to_the_priors_and_no_further():
     spreads = [state.log_factors[0, 0].std(axis=-1, ddof=1)[at_source].mean() for state in states]
     assert spreads[4] < 0.75 * np.hypot(0.5, 0.35)
     assert spreads[-1] == pytest.approx(np.hypot(0.5, 0.35), rel=0.15)
+
+
+@pytest.mark.parametrize("stage", ["prior", "posterior"])
+def test_inflation_does_not_go_on_where_nothing_is_observed(stage):
+    """Observations far from the forecast, and then 29 days of none."""
+    inflation = {"inflation": {"stage": stage, "damping": 1.0}}
+    states, _ = twin([6 * INVENTORY] * 33, observed=range(4), ensemble=inflation)
+    assert states[3].air_inflation[..., 0].max() > 1.2
+    ratios = [s.log_factors[0].std(axis=-1) / s.free_log_factors[0].std(axis=-1) for s in states]
+    assert ratios[3].mean() < ratios[-1].mean() == pytest.approx(1, abs=0.08)
+    assert states[-1].concentration.std(axis=-1).max() < 100 * PPB

@@ -51,6 +51,8 @@ def test_gfs_is_fetched_by_range_and_cropped_without_loss(connect, services, tmp
         )
     lon, lat = ours.mixing_depth.grid.centres
     np.testing.assert_allclose(ours.mixing_depth.values, truth("HPBL", 1, 0, lon, lat, 3), atol=1)
+    rain = truth("CPRAT", 1, 0, lon, lat, 3)
+    np.testing.assert_allclose(ours.convective_rain.values, rain, atol=2e-7)
     np.testing.assert_allclose(
         ours.surface_temperature.values, truth("TMP", 103, 2, lon, lat, 3), atol=0.1
     )
@@ -97,12 +99,13 @@ def test_era5_is_queued_for_the_area_and_its_key_stays_with_the_store(connect, s
         services.answer.files_at = elsewhere.url
         source, store = connect("era5")
         assert source.fetch(DAY) == []
-    assert len(elsewhere.requests) == 4
+    assert len(elsewhere.requests) == 6
     assert not any("private-token" in one.headers for one in elsewhere.requests)
     for _, request, _ in services.answer.jobs.values():
         assert (request["area"], request["data_format"]) == ([-9, -191, -26, -169], "netcdf")
     with WeatherArchive(matching([store.folder]), store.grid) as archive:
         assert archive.times.size == 48
+        assert archive.read(DAY.start).convective_rain is not None
 
 
 def test_a_place_in_the_queue_outlives_the_process(connect, services):
@@ -142,8 +145,9 @@ class TestRealGfs:
         spans = spans_in(index, [*range(100, 901, 50), 925, 950, 975, 1000])
         lines = [line.split(":") for line in index.splitlines()]
         taken = [one for one in lines if any(a <= int(one[1]) <= b for a, b in spans)]
-        assert len(taken) == 4 * 21 + 3
-        assert {one[3] for one in taken} == {"UGRD", "VGRD", "TMP", "SPFH", "PRES", "HPBL"}
+        rain = set() if "f000" in name else {"CPRAT"}  # once: the mean of the last hours is left
+        assert len(taken) == 4 * 21 + 3 + len(rain)
+        assert {one[3] for one in taken} == {"UGRD", "VGRD", "TMP", "SPFH", "PRES", "HPBL"} | rain
         assert 70e6 < sum(b - a for a, b in spans) < 85e6
         assert "f007" not in name or spans[-1][0] == 518_127_146
 

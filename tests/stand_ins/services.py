@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 import shapely
+import xarray as xr
 
 from fluxwatch.config.deadlines import days_from
 from fluxwatch.core.grid import Grid
@@ -254,7 +255,12 @@ def _retrieved(folder, job, hours):
     day = date(*(int(request[part][0]) for part in ("year", "month", "day")))
     write_weather(folder, World(0), Grid.from_box(west, south, east, north, 1), day, hours)
     kind = {"reanalysis-era5-pressure-levels": "levels", "reanalysis-era5-single-levels": "surface"}
-    return (folder / f"era5_{kind[dataset]}_{day}.nc").read_bytes()
+    path = folder / f"era5_{kind[dataset]}_{day}.nc"
+    if kind[dataset] == "surface":
+        data = xr.load_dataset(path, decode_times=False)
+        is_rain = request["variable"] == ["convective_precipitation"]
+        data.drop_vars(["sp", "blh", "t2m"] if is_rain else ["cp"]).to_netcdf(path)
+    return path.read_bytes()
 
 
 def pointed_at(text, url):

@@ -15,6 +15,7 @@ PARAMETERS = {
     "VGRD": (2, 3, 1),
     "PRES": (3, 0, 0),
     "HPBL": (3, 196, 0),
+    "CPRAT": (1, 37, 7),
 }
 FIELDS = [
     *((name, 100, hpa) for hpa in LEVELS for name in ("HGT", "TMP", "SPFH", "UGRD", "VGRD")),
@@ -23,6 +24,7 @@ FIELDS = [
     ("TMP", 103, 2),
     ("TMP", 103, 80),
     ("UGRD", 103, 10),
+    ("CPRAT", 1, 0),
     ("HPBL", 1, 0),
 ]
 
@@ -38,6 +40,7 @@ def truth(name, kind, level, lon, lat, hour):
             "UGRD": 4 + 12 * (1 - share) + 3 * wave,
             "VGRD": 3 * np.cos(np.radians(8 * lon - 5 * lat)),
             "PRES": 99_000 + 800 * wave,
+            "CPRAT": 5e-5 * np.maximum(wave, 0),
             "HPBL": 200 + 1200 * np.maximum(np.sin(np.pi * (hour + lon / 15 - 7) / 12), 0),
         }[name]
     )

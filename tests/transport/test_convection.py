@@ -36,7 +36,9 @@ def test_it_keeps_mass_bounds_and_a_uniform_field(updraught):
 
     plume = np.zeros_like(uniform)
     budget = model.run(plume, tracer(MESH, LANES, flux=1e-9), weather)
-    np.testing.assert_allclose(tracer_mass(plume, CH4, weather[-1], MESH), budget.emitted + budget.imported, rtol=1e-5)
+    np.testing.assert_allclose(
+        tracer_mass(plume, CH4, weather[-1], MESH), budget.emitted + budget.imported, rtol=1e-5
+    )
     assert plume.min() >= 0
 
 
@@ -45,7 +47,10 @@ def test_it_empties_the_boundary_layer_at_each_members_own_rate():
     q[low] = 100 * PPB
     weather = steady_weather(MESH, 1, updraught=0.01)
     Transport(MESH, VARIED).run(q, tracer(MESH, LANES), weather)
-    lifted = np.einsum("k,kyxl->yxl", MESH.shares * (MESH.heights > 4000), q) * weather[0].column_mass[..., None]
+    lifted = (
+        np.einsum("k,kyxl->yxl", MESH.shares * (MESH.heights > 4000), q)
+        * weather[0].column_mass[..., None]
+    )
     assert lifted.mean() == pytest.approx(0.01 * 3600 * 100 * PPB, rel=0.2, abs=0)
     assert np.log(lifted).std(axis=-1).mean() == pytest.approx(0.5, rel=0.2)
     assert not q[MESH.heights > 1.2 * 8400].any()
@@ -55,7 +60,9 @@ def test_a_moist_tropical_column_has_deep_cloud_and_a_dry_one_the_shallowest():
     # Jordan's (1958) mean sounding of the West Indies, rounded.
     hpa = np.array([1000, 925, 850, 700, 600, 500, 400, 300, 250, 200, 150, 100.0])
     celsius = np.array([26, 21.4, 17.3, 8.6, 1.4, -6.9, -17.7, -33.2, -43.3, -55.2, -67.6, -73.5])
-    pressure, temperature = (np.tile(one[:, None, None], 2) for one in (100 * hpa, celsius + 273.15))
+    pressure, temperature = (
+        np.tile(one[:, None, None], 2) for one in (100 * hpa, celsius + 273.15)
+    )
     tops = cloud_top(pressure, temperature, np.array([[[0.0176, 0.006]]]))
     assert tops.ravel().tolist() == [200e2, 650e2]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fluxwatch.adapters.observations.variables import Variables
 from fluxwatch.core.arrays import Floats, Labels, Times
-from fluxwatch.core.observations import Observations
+from fluxwatch.core.observations import Observations, Platform
 
 
 class Operator(NamedTuple):
@@ -40,6 +40,7 @@ def edges_around(levels: Floats, ground: Floats) -> Floats:
 
 def at_columns(
     operator: Operator,
+    platform: Platform,
     *,
     dataset: str,
     site: Labels,
@@ -55,7 +56,12 @@ def at_columns(
         dataset=np.full(value.size, dataset), site=site, lon=lon, lat=lat,
         height=np.full(value.size, np.nan), start=start, end=end, value=value, error=error,
     )  # fmt: skip
-    return replace(points, **operator._asdict())
+    return as_columns(points, operator, platform)
+
+
+def as_columns(rows: Observations, operator: Operator, platform: Platform) -> Observations:
+    """Give rows of no height their operator."""
+    return replace(rows, platform=np.full(len(rows), platform, np.int8), **operator._asdict())
 
 
 def with_footprints(rows: Observations, variables: Variables, lon: str, lat: str) -> Observations:

@@ -15,6 +15,7 @@ from fluxwatch.adapters.observations.contents import Candidates, Contents
 from fluxwatch.adapters.observations.scales import PASCALS
 from fluxwatch.adapters.observations.variables import Variables
 from fluxwatch.core.arrays import Labels, Times
+from fluxwatch.core.observations import Platform
 from fluxwatch.core.units import CO2, Species
 
 DATASET = "oco2"
@@ -34,6 +35,7 @@ def _read(variables: Variables, _: Species) -> Candidates:
     time = variables.times("time")
     rows = at_columns(
         _operator(variables),
+        Platform.SATELLITE,
         dataset=DATASET,
         site=_orbits(variables, time),
         lon=variables.numbers("longitude"),

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from fluxwatch.adapters.netcdf import attribute
-from fluxwatch.adapters.observations.columns import Operator, with_footprints
+from fluxwatch.adapters.observations.columns import Operator, as_columns, with_footprints
 from fluxwatch.adapters.observations.contents import Candidates, Contents
 from fluxwatch.adapters.observations.scales import METRES, PASCALS
 from fluxwatch.adapters.observations.variables import Variables
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.observations import Observations
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.units import Species
 from fluxwatch.errors import InputError
 
@@ -51,7 +51,7 @@ def _read(variables: Variables, _: Species) -> Candidates:
     )
     rows = replace(rows, assimilate=variables.numbers("assimilate", default=1) > 0)
     if is_column:
-        rows = replace(rows, **_operator(variables)._asdict())
+        rows = as_columns(rows, _operator(variables), Platform.GROUND_COLUMN)
     return Candidates(with_footprints(rows, variables, "corner_lon", "corner_lat"))
 
 

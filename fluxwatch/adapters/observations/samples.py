@@ -91,7 +91,7 @@ class Samples:
         if is_airborne:
             return np.full(altitude.size, np.inf), altitude
         inlet = np.where(np.isnan(inlet), np.maximum(altitude - ground, 0), inlet)
-        inlet = np.where(np.isnan(inlet), np.where(np.isnan(altitude), _USUAL_INLET, np.inf), inlet)
+        inlet = np.where(np.isnan(inlet), _USUAL_INLET, inlet)
         return inlet, np.where(np.isnan(altitude), ground + inlet, altitude)
 
     def _metres(self, name: str) -> Floats:

@@ -10,6 +10,7 @@ from fluxwatch.adapters.observations.contents import Candidates, Contents
 from fluxwatch.adapters.observations.scales import PASCALS
 from fluxwatch.adapters.observations.variables import Variables
 from fluxwatch.core.arrays import Bools, Floats
+from fluxwatch.core.observations import Platform
 from fluxwatch.core.units import DRY_AIR_MOLAR_MASS, SPECIES, Species
 
 DATASET = "tccon"
@@ -37,6 +38,7 @@ def _read(variables: Variables, species: Species) -> Candidates:
     site = attribute(variables.dataset, "long_name") or variables.path.name[:2]
     rows = at_columns(
         operator,
+        Platform.GROUND_COLUMN,
         dataset=DATASET,
         site=np.full(time.size, site),
         lon=variables.numbers("long"),

@@ -1,4 +1,4 @@
-"""ERA5 from the Climate Data Store: two files a day, which the store crops."""
+"""ERA5 from the Climate Data Store: three files a day, which the store crops."""
 
 import shutil
 from collections.abc import Sequence
@@ -58,10 +58,15 @@ class _Era5:
         kinds: dict[str, dict[str, Sequence[str]]] = {
             "pressure-levels": {"variable": _ON_LEVELS, "pressure_level": levels},
             "single-levels": {"variable": _SINGLE},
+            # Asked for together with instants, a sum over the hour would come apart in a zip.
+            "single-levels.rain": {"variable": ["convective_precipitation"]},
         }
         return [
             self.requests.item(
-                f"era5.{day}.{kind}.nc", f"reanalysis-era5-{kind}", request | own, _keep_if_whole
+                f"era5.{day}.{kind}.nc",
+                f"reanalysis-era5-{kind.split('.')[0]}",
+                request | own,
+                _keep_if_whole,
             )
             for kind, own in kinds.items()
         ]

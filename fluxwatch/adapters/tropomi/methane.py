@@ -16,7 +16,7 @@ from fluxwatch.adapters.tropomi.stripes import MARGIN, stripe_offsets
 from fluxwatch.config import TropomiSettings
 from fluxwatch.core.arrays import Bools, Floats, Times
 from fluxwatch.core.grid import Grid, wrap_longitude
-from fluxwatch.core.observations import Observations, Reading
+from fluxwatch.core.observations import Observations, Platform, Reading
 from fluxwatch.core.units import CH4, PPB
 from fluxwatch.errors import InputError
 
@@ -178,6 +178,7 @@ def _observations(
     operator = column_operator(pixels["kernel"], pixels["prior"], pixels["air"])
     return Observations(
         dataset=np.full(size, DATASET),
+        platform=np.full(size, Platform.SATELLITE, np.int8),
         site=np.full(size, site),
         lon=pixels["lon"],
         lat=pixels["lat"],

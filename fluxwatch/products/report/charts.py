@@ -58,5 +58,22 @@ def scatter(samples: pd.DataFrame) -> Chart:
     return Chart(scale.ticks(), scale.ticks(), {"prior": "M0,100 100,0", "dots": dots})
 
 
+def profile(means: pd.DataFrame) -> Chart:
+    """Draw ``observed`` and ``posterior``, indexed by the bottom of each layer of 1 km."""
+    across = Scale.around(means.to_numpy().min() - 1, means.to_numpy().max() + 1)
+    up = Scale.around(0, means.index.max() + 1)
+    heights = up.share(means.index.to_numpy() + 0.5)
+    observed, model = (
+        list(map(_point, across.share(means[name].to_numpy(float)), heights))
+        for name in ("observed", "posterior")
+    )
+    paths = {
+        "posterior": f"M{' '.join(model)}",
+        "dots": "".join(f"M{point}h0" for point in model),
+        "measured": "".join(f"M{point}h0" for point in observed),
+    }
+    return Chart(across.ticks(), up.ticks(), paths)
+
+
 def _point(across: Floats | float, up: Floats | float) -> str:
     return f"{100 * across:.2f},{100 * (1 - up):.2f}"

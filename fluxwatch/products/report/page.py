@@ -8,16 +8,14 @@ from typing import Any
 
 import jinja2
 import numpy as np
-import pandas as pd
 
 from fluxwatch import __version__
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import SPIN_UP_DAYS, days_from
 from fluxwatch.core.units import DAY, YEAR
-from fluxwatch.inversion.window import Fate
 from fluxwatch.products.period import Period
 from fluxwatch.products.record import DayTotal, pooled
-from fluxwatch.products.report import charts, maps, sectors
+from fluxwatch.products.report import charts, evaluation, maps, sectors
 from fluxwatch.products.report.scales import Scale, figure, signed, tonnes
 from fluxwatch.products.totals import ALL_SECTORS, CONSTRAINED, DOMAIN, Total, headline
 
@@ -48,7 +46,8 @@ def report_page(
     records = [one.record for one in versions]
     return _template().render(
         **facts,
-        **_stations(period),
+        **evaluation.stations(period),
+        aircraft=evaluation.aircraft(period.samples),
         first=first,
         last=last,
         versions=versions,
@@ -102,29 +101,6 @@ def _totals(period: Period, settings: Settings) -> dict[str, Any]:
         "categories": parts(sums.regrouped(category).rows()),
         "gwp_name": settings.report.gwp,
         "gwp": sectors.GWP[settings.report.gwp],
-    }
-
-
-def _stations(period: Period) -> dict[str, Any]:
-    samples = period.samples
-    places = samples.drop_duplicates(["lon", "lat"])
-    points = maps.place(period.grid, places["lon"].to_numpy(), places["lat"].to_numpy())
-    withheld = samples[samples["fate"] == Fate.WITHHELD]
-    errors = pd.DataFrame(
-        {name: withheld["observed"] - withheld[name] for name in ("forecast", "posterior")}
-    )
-    by_site = withheld["site"].to_numpy()
-    table = (errors**2).groupby(by_site).mean() ** 0.5
-    table["bias"], table["samples"] = (
-        errors["posterior"].groupby(by_site).mean(),
-        errors.groupby(by_site).size(),
-    )
-    return {
-        "stations": list(
-            zip(points.round(1).tolist(), places["fate"] == Fate.WITHHELD, strict=True)
-        ),
-        "withheld": list(table.itertuples()),
-        "scatter": charts.scatter(withheld) if len(withheld) else None,
     }
 
 

@@ -47,7 +47,6 @@ def write_era5(
     surface_pressure: Floats,
     mixing_depth: Floats,
     surface_temperature: Floats,
-    convective_rain: Floats | float = 0.0,
 ) -> None:
     """Write a file of pressure levels and one of single levels, on a latitude-longitude grid.
 
@@ -70,7 +69,7 @@ def write_era5(
             "sp": surface_pressure,
             "blh": mixing_depth,
             "t2m": surface_temperature,
-            "cp": 0 * surface_pressure + convective_rain * 3.6,
+            "cp": 0 * surface_pressure,
         },
     )
 

@@ -92,7 +92,7 @@ def test_heights_stand_in_for_each_other(path):
         elevation=[47, 47, fill, 47],
     )
     kept = read_observations(path, CH4).kept
-    assert kept.height.tolist() == [40, 20, np.inf, 10]
+    assert kept.height.tolist() == [40, 20, 10, 10]
     assert kept.altitude.tolist() == [87, 67, 3500, 57]
 
 
