@@ -62,7 +62,7 @@ def lesson(
     rows = evidence.innovation**2, evidence.variance, evidence.error_variance
     is_gamma = float(settings.kind == "inverse-gamma")
     rule = *settings.bounds, settings.least_spread, settings.spread_growth, is_gamma
-    return factors, applied, np.column_stack(rows), rule
+    return factors, applied, np.column_stack(rows), np.array(rule)
 
 
 @parallel_kernel

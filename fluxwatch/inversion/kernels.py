@@ -15,7 +15,7 @@ Taper = tuple[float, float, float]
 Index = tuple[Ints, Floats, Ints, Floats, float, Ints]
 #: The least and the greatest inflation factor, its least standard deviation, the most by which that
 #: may grow at once, and 1 if it is inverse gamma.
-Rule = tuple[float, float, float, float, float]
+Rule = Floats
 #: The factors with their standard deviations ``[row, column, 2]``; those that were applied ``[row,
 #: column]``; each observation's squared innovation, forecast variance and error variance; the rule.
 Lesson = tuple[Floats, Floats, Floats, Rule]

@@ -25,7 +25,7 @@ def above_ground(samples: Observations, mesh: Mesh, surface_pressure: Floats) ->
 
     It is negative under the model's ground, infinite above its top, and NaN with no altitude.
     """
-    ground = Stencil.around(mesh.grid, samples.lon, samples.lat).apply(surface_pressure)
+    ground = Stencil.around(mesh.grid, samples.lon, samples.lat).apply(surface_pressure)[0]
     sigma = (standard_pressure(samples.altitude) - mesh.top) / (ground - mesh.top)
     return np.where(
         sigma < 0, np.inf, STANDARD_SCALE_HEIGHT * mesh.scale_heights(np.maximum(sigma, 0))

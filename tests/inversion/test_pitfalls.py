@@ -120,6 +120,10 @@ def test_inflation_does_not_go_on_where_nothing_is_observed(stage):
     inflation = {"inflation": {"stage": stage, "damping": 1.0}}
     states, _ = twin([6 * INVENTORY] * 33, observed=range(4), ensemble=inflation)
     assert states[3].air_inflation[..., 0].max() > 1.2
-    ratios = [s.log_factors[0].std(axis=-1) / s.free_log_factors[0].std(axis=-1) for s in states]
-    assert ratios[3].mean() < ratios[-1].mean() == pytest.approx(1, abs=0.08)
-    assert states[-1].concentration.std(axis=-1).max() < 100 * PPB
+    last, unobserved = states[-1], twin([INVENTORY] * 33, observed=())[0][-1]
+    own, free = (one.log_factors[0].std(axis=-1).mean() for one in (last, unobserved))
+    assert own == pytest.approx(free, rel=0.05)
+    # The sources are still well above the inventory, and the air's spread in proportion.
+    air = last.concentration[0], unobserved.concentration[0]
+    own, free = (one.std(axis=-1).max() / one.mean(axis=-1).max() for one in air)
+    assert own < 1.1 * free

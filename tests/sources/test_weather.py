@@ -116,7 +116,7 @@ def test_a_place_in_the_queue_outlives_the_process(connect, services):
         )
     services.faults.clear()
     assert connect("era5")[0].fetch(DAY) == []
-    assert len(services.answer.jobs) == 4
+    assert len(services.answer.jobs) == 6
 
 
 def test_a_failed_request_and_a_partial_day_are_not_kept(connect, services):

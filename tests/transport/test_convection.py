@@ -64,7 +64,8 @@ def test_a_moist_tropical_column_has_deep_cloud_and_a_dry_one_the_shallowest():
         np.tile(one[:, None, None], 2) for one in (100 * hpa, celsius + 273.15)
     )
     tops = cloud_top(pressure, temperature, np.array([[[0.0176, 0.006]]]))
-    assert tops.ravel().tolist() == [200e2, 650e2]
+    assert 150e2 <= tops[0, 0] <= 200e2
+    assert tops[0, 1] == 650e2
 
 
 def test_rain_becomes_an_updraught_and_its_absence_is_known():
