@@ -133,6 +133,17 @@ def total(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def square_root(typing: Any, vector: Any) -> Any:
+    """Take each lane's root."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        name = f"llvm.sqrt.v{WIDTH}f{vector.dtype.bitwidth}"
+        return _call(builder, name, values[0].type, values[0])
+
+    return vector(vector), emit
+
+
+@intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """Read the first lanes of ``array[index]``, from ``[cell, lane]`` with contiguous lanes.
 

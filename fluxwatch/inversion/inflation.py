@@ -59,10 +59,10 @@ def lesson(
     factors: Floats, applied: Floats, evidence: Evidence, settings: InflationSettings
 ) -> Lesson:
     """Pack what ``update`` needs to teach ``factors[row, column, 2]``, which it does in place."""
-    rows = evidence.innovation**2, evidence.variance, evidence.error_variance
+    rows = np.column_stack([evidence.innovation**2, evidence.variance])
     is_gamma = float(settings.kind == "inverse-gamma")
     rule = *settings.bounds, settings.least_spread, settings.spread_growth, is_gamma
-    return factors, applied, np.column_stack(rows), np.array(rule)
+    return factors, applied, rows / evidence.error_variance[:, None], np.array(rule)
 
 
 @parallel_kernel

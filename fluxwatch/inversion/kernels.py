@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 from fluxwatch.core.arrays import Floats, Ints, inner_kernel, kernel, parallel_kernel
-from fluxwatch.core.simd import WIDTH, Vector, load, store, total
+from fluxwatch.core.simd import WIDTH, Vector, by_sign, load, square_root, store, total
 
 #: Cartesian points ``[column, 3]`` and heights ``[row, column]``, in m.
 Geometry = tuple[Floats, Floats]
@@ -17,11 +17,12 @@ Index = tuple[Ints, Floats, Ints, Floats, float, Ints]
 #: may grow at once, and 1 if it is inverse gamma.
 Rule = Floats
 #: The factors with their standard deviations ``[row, column, 2]``; those that were applied ``[row,
-#: column]``; each observation's squared innovation, forecast variance and error variance; the rule.
+#: column]``; each observation's squared innovation and variance, over its error's; the rule.
 Lesson = tuple[Floats, Floats, Floats, Rule]
 
 # What a tile holds of each value while it learns its inflation.
-_FACTOR, _SPREAD, _ROOT, _SQUARES, _PRODUCT, _SLOPE = range(6)
+_FACTOR, _SPREAD, _ROOT, _SQUARES, _PRODUCT = range(5)
+_MODE, _SCALE, _CORRELATION, _AT, _ABOVE = range(5, 10)  # only to refit the spread
 
 # Each task is a patch of tiles. A stride prime to their number scatters a thread's tasks over the
 # domain, so that crowded areas are shared.
@@ -242,111 +243,76 @@ def _centre(values: Floats, moments: Floats) -> None:
 
 
 @inner_kernel
-def _scale_of_gamma(factor: float, spread: float) -> float:
+def _scale_of_gamma(factor: Vector, spread: Vector, steps: int) -> Vector:
     """Return the mode over the rate of an inverse gamma with this mode and standard deviation."""
-    c = (spread / max(factor, 1e-6)) ** 2
+    c = spread * spread / max(factor * factor, 1e-12)
     k = c / (1 + 7 * c)
-    for _ in range(7):  # Newton's method on a convex cubic, which cannot overshoot
-        k += (c * (1 - 2 * k) ** 2 * (1 - 3 * k) - k) / (c * (1 - 2 * k) * (7 - 18 * k) + 1)
+    for _ in range(steps):  # Newton's method on a convex cubic, which cannot overshoot
+        lead = c * (1 - 2 * k)
+        k += (lead * (1 - 2 * k) * (1 - 3 * k) - k) / (lead * (7 - 18 * k) + 1)
     return k
 
 
 @inner_kernel
-def _expected_square(root: float, g: float, plain: float, error: float, bias: float) -> float:
+def _expected_square(root: Vector, g: Vector, plain: Vector, bias: float) -> Vector:
     """Return the squared innovation that the root of a factor implies (Anderson 2009, eq. 7)."""
-    widening = (1 + g * (root - 1)) ** 2
-    return (widening - bias if widening >= bias else widening) * plain + error
+    widening = (1 + g * (root - 1)) * (1 + g * (root - 1))
+    return by_sign(bias - widening, widening, widening - bias) * plain + 1
 
 
 @inner_kernel
-def _new_spread(
-    old: float,
-    new: float,
-    s: float,
-    k: float,
-    seen: tuple[float, float, float, float, float],
-    rule: Rule,
-) -> float:
-    """Fit the prior's kind of distribution to the posterior at its mode and one ``s`` above."""
-    square, g, plain, error, bias = seen
-    at, above = (
-        _expected_square(np.sqrt(new), g, plain, error, bias),
-        _expected_square(np.sqrt(new + s), g, plain, error, bias),
-    )
-    ratio = square / 2 * (1 / at - 1 / above) + np.log(at / above) / 2
-    if not rule[4]:
-        ratio -= ((new + s - old) ** 2 - (new - old) ** 2) / (2 * s * s)
-        return min(s, s / np.sqrt(-2 * ratio)) if ratio <= np.log(0.99) else s
-    step = 1 / new - 1 / (new + s)
-    ratio += (old * step - np.log((new + s) / new)) / k
-    rate = ratio / (np.log(new / (new + s)) / new + step)
-    shape = rate / new - 1
-    fitted = rate / ((shape - 1) * np.sqrt(max(shape - 2, 1e-300)))
-    return fitted if min(shape, 1 / k - 1) > 2 and fitted <= rule[3] * s else s
+def _refit_spreads(held: Floats, square: float, rule: Rule) -> None:
+    """Fit the prior's kind of distribution to the posterior at its mode and one spread above."""
+    for n in range(WIDTH):
+        old, new, s, k = held[_FACTOR, n], held[_MODE, n], held[_SPREAD, n], held[_SCALE, n]
+        at, above = held[_AT, n], held[_ABOVE, n]
+        if not (held[_CORRELATION, n] > 0 and s > rule[2] and new > 0):
+            continue
+        ratio = square / 2 * (1 / at - 1 / above) + np.log(at / above) / 2
+        if rule[4]:
+            step = 1 / new - 1 / (new + s)
+            ratio += (old * step - np.log((new + s) / new)) / k
+            rate = ratio / (np.log(new / (new + s)) / new + step)
+            shape = rate / new - 1
+            fitted = rate / ((shape - 1) * np.sqrt(max(shape - 2, 1e-300)))
+            is_sound = min(shape, 1 / k - 1) > 2 and fitted <= rule[3] * s
+        else:
+            ratio -= ((new + s - old) ** 2 - (new - old) ** 2) / (2 * s * s)
+            fitted, is_sound = min(s, s / np.sqrt(-2 * ratio)), ratio <= np.log(0.99)
+        if is_sound:
+            held[_SPREAD, n] = max(fitted, rule[2])
 
 
 @inner_kernel
 def _learn(
-    held: Floats,
-    evidence: Floats,
-    shrink: float,
-    members: int,
-    rule: Rule,
-    is_gamma: bool,
-    is_free: bool,
+    held: Floats, slope: Vector, evidence: Floats, shrink: float, bias: float, rule: Rule
 ) -> None:
-    """Let one observation teach the factors ``held[_FACTOR]``, before it updates their values."""
-    square, variance, error = evidence[0], evidence[1], evidence[2]
-    bias = 1 / members if is_gamma else 0.0
-    factors, spreads, roots = held[_FACTOR], held[_SPREAD], held[_ROOT]
-    squares, products, slopes = held[_SQUARES], held[_PRODUCT], held[_SLOPE]
-    for n in range(len(factors)):
-        old, s, root = factors[n], spreads[n], np.sqrt(factors[n])
-        g = abs(slopes[n]) / np.sqrt(squares[n]) if squares[n] > 0 else 0.0
-        squares[n] += slopes[n] * shrink * (2 * products[n] + slopes[n] * shrink)
-        plain = variance / (1 + g * (roots[n] - 1)) ** 2
-        expected = _expected_square(root, g, plain, error, bias)
-        # The likelihood is replaced by its tangent, of this slope.
-        q = (
-            plain
-            * g
-            * (1 - g + g * root)
-            * (square - expected)
-            / (2 * expected**2 * max(root, 1e-9))
-        )
-        k = 0.0
-        if is_gamma:
-            k = _scale_of_gamma(old, s)
-            b, c = 1 - 2 * k * old * q, k * old * old * q
-            width = np.sqrt(b * b + 4 * (1 - k) * q * c)
-            new = old + 2 * c / (b + (width if b >= 0 else -width))
-            new = new if new > 0 else old
-        else:
-            new = old + 2 * q * s * s / (1 + np.sqrt(1 + 4 * q * q * s * s))
-        if is_free and g > 0 and s > rule[2] and new > 0:
-            seen = square, g, plain, error, bias
-            spreads[n] = max(_new_spread(old, new, s, k, seen, rule), rule[2])
-        factors[n] = min(max(new, rule[0]), rule[1]) if g > 0 else old
-
-
-@inner_kernel
-def _teach(
-    held: Floats, evidence: Floats, shrink: float, members: int, rule: Rule, is_free: bool
-) -> None:
-    """Choose outside the loop, since one without logarithms or branches is vectorised."""
-    if is_free:
-        _learn(held, evidence, shrink, members, rule, rule[4] > 0, True)
-    elif rule[4]:
-        _learn(held, evidence, shrink, members, rule, True, False)
+    """Let one observation teach a vector's factors, before it updates their values."""
+    old, s, squares = load(held, _FACTOR), load(held, _SPREAD), load(held, _SQUARES)
+    g = by_sign(squares, min(square_root(slope * slope / squares), 1), 0)
+    store(held, _SQUARES, squares + slope * shrink * (2 * load(held, _PRODUCT) + slope * shrink))
+    root, applied = max(square_root(old), 1e-9), 1 + g * (load(held, _ROOT) - 1)
+    plain = evidence[1] / (applied * applied)
+    expected = _expected_square(root, g, plain, bias)
+    # The likelihood is replaced by its tangent, of this slope.
+    q = plain * g * (1 - g + g * root) * (evidence[0] - expected) / (2 * expected * expected * root)
+    k = 0 * q
+    if rule[4]:
+        k = _scale_of_gamma(old, s, 7 if held.itemsize == 8 else 4)
+        b, c = 1 - 2 * k * old * q, k * old * old * q
+        width = square_root(b * b + 4 * (1 - k) * q * c)
+        new = old + 2 * c / by_sign(0 - b, b - width, b + width)
+        new = by_sign(new, new, old)
     else:
-        _learn(held, evidence, shrink, members, rule, False, False)
-
-
-@inner_kernel
-def _copy_slopes(tile: Floats, into: Floats) -> None:
-    for v in range(len(tile)):
-        for lane in range(WIDTH):
-            into[v * WIDTH + lane] = tile[v, -1, lane]
+        new = old + 2 * q * s * s / (1 + square_root(1 + 4 * q * q * s * s))
+    if total(max(s - rule[2], 0)) > 0:
+        store(held, _MODE, new)
+        store(held, _SCALE, k)
+        store(held, _CORRELATION, g)
+        store(held, _AT, _expected_square(square_root(new), g, plain, bias))
+        store(held, _ABOVE, _expected_square(square_root(new + s), g, plain, bias))
+        _refit_spreads(held, evidence[0], rule)
+    store(held, _FACTOR, by_sign(g, min(max(new, rule[0]), rule[1]), old))
 
 
 @kernel
@@ -378,17 +344,14 @@ def _update_tile(
     for v in range(vectors):
         _centre(tile[v, :members], before[v])
 
-    held, is_free = np.zeros((6, 0)), False
+    held = np.zeros((0 if lesson is None else rows * across, _ABOVE + 1, WIDTH), values.dtype)
     if lesson is not None:
-        held = np.zeros((6, vectors * WIDTH))
-        held[: _ROOT + 1] = 1.0  # for the lanes that only pad
         for r in range(rows):
             for c in range(width):
-                n, (factor, spread) = r * across * WIDTH + c, lesson[0][r, columns[c]]
-                held[_FACTOR, n], held[_SPREAD, n] = factor, spread
-                held[_ROOT, n] = np.sqrt(lesson[1][r, columns[c]])
-                held[_SQUARES, n] = before[n // WIDTH, 1, n % WIDTH]
-                is_free |= spread > lesson[0].dtype.type(lesson[3][2])
+                v, lane = r * across + c // WIDTH, c % WIDTH
+                held[v, _FACTOR, lane], held[v, _SPREAD, lane] = lesson[0][r, columns[c]]
+                held[v, _ROOT, lane] = np.sqrt(lesson[1][r, columns[c]])
+                held[v, _SQUARES, lane] = before[v, 1, lane]
 
     points, heights = geometry[0][columns].T.copy(), geometry[1][:, columns]
     squares, weights = np.empty(width), np.zeros((across, WIDTH), values.dtype)
@@ -407,13 +370,14 @@ def _update_tile(
         np.zeros(members, values.dtype),
         lesson,
         held,
-        is_free,
     )
     if lesson is not None:
         for r in range(rows):
             for c in range(width):
                 for moment in (_FACTOR, _SPREAD):
-                    lesson[0][r, columns[c], moment] = held[moment, r * across * WIDTH + c]
+                    lesson[0][r, columns[c], moment] = held[
+                        r * across + c // WIDTH, moment, c % WIDTH
+                    ]
 
     for v in range(vectors):
         _centre(tile[v, :members], after[v])
@@ -445,10 +409,12 @@ def _run_through(
     change: Floats,
     lesson: Lesson | None,
     held: Floats,
-    is_free: bool,
 ) -> None:
     """Apply the observations ``near`` to a tile, each with its localised regression slope."""
-    members, across = len(change), len(by_vector)
+    members, across, is_level = len(change), len(by_vector), True
+    for row in heights:
+        for own in row:
+            is_level &= own == row[0] or (np.isnan(own) and np.isnan(row[0]))
     for k in near:
         (x, y, z), height = observed[0][k], observed[1][0, k]
         for c in range(len(squares)):
@@ -457,18 +423,26 @@ def _run_through(
         for c in range(len(squares)):
             weights[c] = squares[c]
         _apply_and_regress(tile, change, direction[k])
-        if lesson is not None:
-            _copy_slopes(tile, held[_PRODUCT])
+        for v in range(len(held)):
+            store(held[v], _PRODUCT, load(tile[v], members))
         for part in range(across):
             for v in range(part, len(heights) * across, across):
                 store(tile[v], members, load(tile[v], members) * load(by_vector, part))
         for r in range(0 if np.isnan(height) else len(heights)):
+            if is_level:
+                weight = _vertical_weight(height, heights[r, 0], taper)
+                for v in range(r * across, (r + 1) * across):
+                    store(tile[v], members, load(tile[v], members) * weight)
+                continue
             for c in range(len(squares)):
                 weight = _vertical_weight(height, heights[r, c], taper)
                 tile[r * across + c // WIDTH, members, c % WIDTH] *= weight
         if lesson is not None:
-            _copy_slopes(tile, held[_SLOPE])
-            _teach(held, lesson[2][k], effect[k, 1], members, lesson[3], is_free)
+            evidence, rule = lesson[2][k], lesson[3]
+            for v in range(len(held)):
+                _learn(
+                    held[v], load(tile[v], members), evidence, effect[k, 1], rule[4] / members, rule
+                )
         _change(change, direction[k], effect[k])
     _apply_and_regress(tile, change, direction[0])
 

@@ -86,7 +86,7 @@ def test_twenty_members_track_lorenz_96(kind, record_property):
             inflate(state, np.full(40, 1.02**2))
         errors.append(np.sqrt(np.mean((state.mean(axis=1) - truth) ** 2)))
     record_property("score", score := float(np.mean(errors[400:])))
-    assert score == pytest.approx(0.19, rel=0.1 if kind == "fixed" else 0.2)
+    assert score == pytest.approx(0.19, rel=0.1)
 
 
 def test_posterior_evidence_is_that_of_the_forecast_without_the_observation():
