@@ -49,7 +49,7 @@ half_width_km = {half_width:.0f}  # an observation has no effect beyond twice th
 {correlation}[observations.tropomi_ch4]
 hold_day = false  # publish each day at once, and revise it when its orbits come
 
-# Your own stations, as CSV or spreadsheets:
+# Your own stations, as CSV, spreadsheets or the networks' files:
 #   [observations.stations]
 #   files = "stations"
 

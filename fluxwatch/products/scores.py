@@ -10,14 +10,14 @@ from fluxwatch.products.record import Scores
 
 
 def fit_scores(fit: Fit) -> dict[str, Scores]:
-    """Score each platform's assimilated observations, and together all that were withheld."""
+    """Score each platform's assimilated observations, and the sites that were withheld."""
     seen, used = fit.observations, fit.fate == Fate.ASSIMILATED
     kinds = {
         "satellite": used & seen.on(Platform.SATELLITE),
         "stations": used & seen.on(Platform.STATION),
         "ground_columns": used & seen.on(Platform.GROUND_COLUMN),
         "aircraft": used & seen.on(Platform.AIRCRAFT),
-        "withheld": fit.fate == Fate.WITHHELD,
+        "withheld": (fit.fate == Fate.WITHHELD) & ~seen.on(Platform.AIRCRAFT),
     }
     innovation, spread = seen.value - fit.forecast[:, 0], fit.forecast[:, 1]
     expected, residual = np.hypot(spread, fit.error), seen.value - fit.posterior[:, 0]

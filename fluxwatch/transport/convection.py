@@ -1,6 +1,6 @@
 """Deep convection, as one updraught in each column whose strength follows from its rain.
 
-As in Austin and Houze (1973) and Feichter and Crutzen (1990), the updraught lifts as much air as
+After Austin and Houze (1973) and Feichter and Crutzen (1990), the updraught lifts as much air as
 carries the water that falls. It draws on the boundary layer, and leaves its air in the upper half
 of the cloud. The air between sinks to make room, so no layer's mass changes. There is no
 downdraught, and clouds that do not rain are left to the boundary layer's mixing.

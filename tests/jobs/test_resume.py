@@ -16,7 +16,7 @@ from fluxwatch.processes import caught
 from fluxwatch.state.ledger.days import Days
 from fluxwatch.state.ledger.products import Products
 from fluxwatch.state.lock import only_one
-from tests.jobs.runs import command, cycle, day, notes, run, versions
+from tests.jobs.runs import command, cycle, day, notes, run, table, versions
 
 
 def test_ten_days_on_two_threads_equal_five_plus_five_on_one(configure, folder, tmp_path):
@@ -273,3 +273,15 @@ def test_keeping_fewer_days_makes_room_even_while_publishing_fails(configure):
     with pytest.raises(FluxwatchError, match="too full"):
         run(settings, 5)
     assert len(list(settings.output.state.glob("checkpoints/*/state.nc"))) == 3
+
+
+def test_inflation_is_kept_in_the_checkpoint_and_may_be_turned_off(configure):
+    inflated = {"filter.inflation.kind": "inverse-gamma"}
+    unbroken, broken = configure(inflated, output="a"), configure(inflated, output="b")
+    run(unbroken, 2)
+    run(broken, 1)
+    run(broken, 2)
+    assert checksums(broken.output.products) == checksums(unbroken.output.products)
+    plain = table(run(configure(output="c"), 2))
+    assert not plain.equals(table(run(broken, 2)))
+    assert "filter.inflation" in notes(run(configure(output="b"), 3))["settings_changed"]
