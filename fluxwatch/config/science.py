@@ -1,6 +1,7 @@
 """The settings that decide the results. Keys carry their unit."""
 
 import zoneinfo
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -16,6 +17,7 @@ from fluxwatch.config.section import Days, Files, Location, Section, Share
 
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 Latitude = Annotated[float, Field(ge=-89, le=89)]
+Weights = tuple[NonNegativeFloat, ...]
 Hour = Annotated[float, Field(ge=0, le=24)]
 
 
@@ -23,6 +25,15 @@ def _known_zone(name: str) -> str:
     if name not in zoneinfo.available_timezones():
         raise ValueError(f'{name!r} is no time zone; use a name such as "UTC" or "Asia/Almaty"')
     return name
+
+
+def _weights(size: int) -> AfterValidator:
+    def check(weights: tuple[float, ...]) -> tuple[float, ...]:
+        if len(weights) != size or not any(weights):
+            raise ValueError(f"give {size} weights, not all of them zero; there are {len(weights)}")
+        return weights
+
+    return AfterValidator(check)
 
 
 def require_box(west: float, south: float, east: float, north: float) -> None:
@@ -130,6 +141,42 @@ class SectorSettings(Section):
     """The lowest and highest release height above the ground."""
     ipcc: str | None = None
     """The category under which reports list it; by default it follows from the name."""
+    months: Annotated[Weights, _weights(12)] | str | None = None
+    """Each month's share of a yearly inventory, or an activity in ``profiles.edgar_months``."""
+    weekdays: Annotated[Weights, _weights(7)] | None = None
+    """Weights from Monday on, in local time."""
+    hours: Annotated[Weights, _weights(24)] | None = None
+    """Weights from local midnight on."""
+    activity: str | None = None
+    """Its code in ``profiles.edgar_weeks``; by default it follows from the name."""
+
+
+class ProfileSettings(Section):
+    """What the sectors' profiles in time share."""
+
+    time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    """The zone of their hours. By default each cell keeps the whole hour nearest to its sun."""
+    edgar_weeks: Location | None = None
+    """The folder of EDGAR's hourly and weekly tables."""
+    edgar_months: Location | None = None
+    """EDGAR's table of monthly shares."""
+    country: str = ""
+    """The three-letter code whose rows serve the whole domain."""
+    region: int | None = None
+    """EDGAR's number of the world region, for months that the country lacks."""
+
+    @model_validator(mode="after")
+    def _has_a_country(self) -> Self:
+        if (self.edgar_weeks or self.edgar_months) and not self.country:
+            raise ValueError('EDGAR\'s tables need a country, such as "CHN"')
+        return self
+
+    @property
+    def tables(self) -> list[Path]:
+        """The files that are read."""
+        names = "hourly_profiles", "weekly_profiles", "weekdays", "weekenddays"
+        weeks = [self.edgar_weeks / f"{name}.csv" for name in names] if self.edgar_weeks else []
+        return weeks + ([self.edgar_months] if self.edgar_months else [])
 
 
 class RasterSettings(Section):
@@ -151,6 +198,7 @@ class MethaneSettings(Section):
     """How to read 1,250 in them, where their other numbers do not show it."""
     rasters: dict[str, RasterSettings] = Field(default_factory=dict)
     sectors: dict[str, SectorSettings] = Field(default_factory=dict)
+    profiles: ProfileSettings = ProfileSettings()
     boundary: Files = ()
     """GEOS-Chem or CAMS files, for the air that flows in."""
     boundary_wait_days: Days = 0
@@ -251,7 +299,7 @@ class StationSettings(Section):
     """The inlet height of rows that give none."""
     solar_hours: tuple[Hour, Hour] = (12.0, 17.0)
     """The span of local solar time that is used: the air is well mixed in the afternoon."""
-    mountain_m: PositiveFloat = 300.0
+    mountain_m: PositiveFloat = 500.0
     """A station whose ground lies this far above its cell's is sampled at its own altitude."""
     mountain_solar_hours: tuple[Hour, Hour] = (0.0, 5.0)
     """The hours used there: by day, slope winds that no cell resolves bring up the valleys' air."""

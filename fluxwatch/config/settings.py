@@ -83,9 +83,10 @@ class Settings(Section):
     def inputs(self, role: Role) -> list[Path]:
         """Return where the files of a role are looked for."""
         gas, seen = self.species.ch4, self.observations
+        rasters = (one.file for one in gas.rasters.values())
         own = {
             "weather": self.weather.files,
-            "inventory": [*gas.inventory, *gas.points, *(one.file for one in gas.rasters.values())],
+            "inventory": [*gas.inventory, *gas.points, *rasters, *gas.profiles.tables],
             "boundary": gas.boundary,
             "satellite": seen.tropomi_ch4.files,
             "stations": seen.stations.files,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fluxwatch.core.arrays import Bools, Labels
-from fluxwatch.core.observations import Observations
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.windows import solar_hour
 
 
@@ -28,8 +28,10 @@ def repeated_later(tables: Sequence[Observations]) -> Bools:
     """Flag, end to end, the samples that a later table gives again, perhaps recalibrated."""
     joined = Observations.join(tables)
     table = np.repeat(np.arange(len(tables)), [len(one) for one in tables])
-    height = np.nan_to_num(joined.height, nan=-1.0)  # NaN would equal nothing
-    keys = np.rec.fromarrays([joined.site, joined.start, joined.end, height])
+    moves = joined.on(Platform.AIRCRAFT)  # while a station's position may have been corrected
+    place = joined.height, joined.altitude, moves * joined.lon, moves * joined.lat
+    known = (np.nan_to_num(one, nan=-np.inf) for one in place)  # NaN would equal nothing
+    keys = np.rec.fromarrays([joined.site, joined.start, joined.end, *known])
     _, sample = np.unique(keys, return_inverse=True)
     latest = np.zeros(len(joined), np.int64)
     np.maximum.at(latest, sample, table)

@@ -1,7 +1,7 @@
 """The built-in transport model as the ensemble's forecast."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from fluxwatch.core.arrays import Floats
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.sources import Sources, factors_from_logs
 from fluxwatch.core.units import CH4, PPB, YEAR
-from fluxwatch.core.windows import Window
+from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.inversion.ensemble import State
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.inflow import Inflow
@@ -44,6 +44,8 @@ class BuiltInForecast:
     weather: Sequence[Air]  # with an instant at both ends of each window
     sources: Sources
     inflow: Inflow
+    #: By sector, the factors ``[hour, y, x]`` on its sources, from the weather's first instant.
+    hourly: Mapping[int, Floats] = field(default_factory=dict)
 
     def __call__(self, state: State, window: Window, observations: Observations) -> Samples:
         """Run every member through the window with its own emissions, inflow and weather."""
@@ -53,11 +55,16 @@ class BuiltInForecast:
         sectors_at: dict[tuple[float, float], list[int]] = {}
         for index, name in enumerate(self.sources.sectors):
             sectors_at.setdefault(gas.sector(name).height_m, []).append(index)
+
+        def emissions(span: Window) -> Floats:
+            sources = self._sources_in(span)
+            return np.stack([sources.flux(factors, sectors) for sectors in sectors_at.values()])
+
         tracer = Tracer(
             CH4,
             reference,
             self.inflow.with_offsets(state.edge_offsets),
-            np.stack([self.sources.flux(factors, sectors) for sectors in sectors_at.values()]),
+            emissions if self.hourly else emissions(window),
             np.stack([self.mesh.release_profile(*heights) for heights in sectors_at]),
             1 / (gas.lifetime_years * YEAR),
         )
@@ -76,3 +83,12 @@ class BuiltInForecast:
         clean_air = reference + float(self.inflow.at(window.middle)[0].mean())
         wind = low_wind(observations.lon, observations.lat, weather, self.mesh)
         return Samples(sampler.equivalents, sampler.sensitivity, clean_air, wind)
+
+    def _sources_in(self, span: Window) -> Sources:
+        first, last = ((time - self.weather[0].time) / HOUR for time in (span.start, span.end))
+        hours = np.arange(24)
+        overlap = np.maximum(np.minimum(hours + 1, last) - np.maximum(hours, first), 0)
+        scaled = self.sources.scaled.copy()
+        for sector, factors in self.hourly.items():
+            scaled[sector] *= np.average(factors[overlap > 0], 0, overlap[overlap > 0])
+        return replace(self.sources, scaled=scaled)

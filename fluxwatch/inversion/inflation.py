@@ -62,7 +62,7 @@ def lesson(
     rows = np.column_stack([evidence.innovation**2, evidence.variance])
     is_gamma = float(settings.kind == "inverse-gamma")
     rule = *settings.bounds, settings.least_spread, settings.spread_growth, is_gamma
-    return factors, applied, rows / evidence.error_variance[:, None], np.array(rule)
+    return Lesson(factors, applied, rows / evidence.error_variance[:, None], np.array(rule))
 
 
 @parallel_kernel

@@ -1,5 +1,7 @@
 """The compiled loops of the filter. They share one file because they call each other."""
 
+from typing import NamedTuple
+
 import numba
 import numpy as np
 
@@ -13,12 +15,19 @@ Taper = tuple[float, float, float]
 #: Points sorted into square buckets: each entry's own number and its point, the two axes that are
 #: divided, the buckets' corner and side in m, and each one's first entry ``[row, column + 1]``.
 Index = tuple[Ints, Floats, Ints, Floats, float, Ints]
-#: The least and the greatest inflation factor, its least standard deviation, the most by which that
-#: may grow at once, and 1 if it is inverse gamma.
+#: How inflation factors learn, in the order of the names below.
 Rule = Floats
-#: The factors with their standard deviations ``[row, column, 2]``; those that were applied ``[row,
-#: column]``; each observation's squared innovation and variance, over its error's; the rule.
-Lesson = tuple[Floats, Floats, Floats, Rule]
+_LEAST, _GREATEST, _LEAST_SPREAD, _GROWTH, _IS_GAMMA = range(5)
+
+
+class Lesson(NamedTuple):
+    """What teaches inflation factors."""
+
+    factors: Floats  # [row, column, 2], with their standard deviations; changed in place
+    applied: Floats  # [row, column]
+    evidence: Floats  # [observation, 2], squared innovation and variance, over the error's
+    rule: Rule
+
 
 # What a tile holds of each value while it learns its inflation.
 _FACTOR, _SPREAD, _ROOT, _SQUARES, _PRODUCT = range(5)
@@ -266,21 +275,21 @@ def _refit_spreads(held: Floats, square: float, rule: Rule) -> None:
     for n in range(WIDTH):
         old, new, s, k = held[_FACTOR, n], held[_MODE, n], held[_SPREAD, n], held[_SCALE, n]
         at, above = held[_AT, n], held[_ABOVE, n]
-        if not (held[_CORRELATION, n] > 0 and s > rule[2] and new > 0):
+        if not (held[_CORRELATION, n] > 0 and s > rule[_LEAST_SPREAD] and new > 0):
             continue
         ratio = square / 2 * (1 / at - 1 / above) + np.log(at / above) / 2
-        if rule[4]:
+        if rule[_IS_GAMMA]:
             step = 1 / new - 1 / (new + s)
             ratio += (old * step - np.log((new + s) / new)) / k
             rate = ratio / (np.log(new / (new + s)) / new + step)
             shape = rate / new - 1
             fitted = rate / ((shape - 1) * np.sqrt(max(shape - 2, 1e-300)))
-            is_sound = min(shape, 1 / k - 1) > 2 and fitted <= rule[3] * s
+            is_sound = min(shape, 1 / k - 1) > 2 and fitted <= rule[_GROWTH] * s
         else:
             ratio -= ((new + s - old) ** 2 - (new - old) ** 2) / (2 * s * s)
             fitted, is_sound = min(s, s / np.sqrt(-2 * ratio)), ratio <= np.log(0.99)
         if is_sound:
-            held[_SPREAD, n] = max(fitted, rule[2])
+            held[_SPREAD, n] = max(fitted, rule[_LEAST_SPREAD])
 
 
 @inner_kernel
@@ -297,7 +306,7 @@ def _learn(
     # The likelihood is replaced by its tangent, of this slope.
     q = plain * g * (1 - g + g * root) * (evidence[0] - expected) / (2 * expected * expected * root)
     k = 0 * q
-    if rule[4]:
+    if rule[_IS_GAMMA]:
         k = _scale_of_gamma(old, s, 7 if held.itemsize == 8 else 4)
         b, c = 1 - 2 * k * old * q, k * old * old * q
         width = square_root(b * b + 4 * (1 - k) * q * c)
@@ -305,14 +314,14 @@ def _learn(
         new = by_sign(new, new, old)
     else:
         new = old + 2 * q * s * s / (1 + square_root(1 + 4 * q * q * s * s))
-    if total(max(s - rule[2], 0)) > 0:
+    if total(max(s - rule[_LEAST_SPREAD], 0)) > 0:
         store(held, _MODE, new)
         store(held, _SCALE, k)
         store(held, _CORRELATION, g)
         store(held, _AT, _expected_square(square_root(new), g, plain, bias))
         store(held, _ABOVE, _expected_square(square_root(new + s), g, plain, bias))
         _refit_spreads(held, evidence[0], rule)
-    store(held, _FACTOR, by_sign(g, min(max(new, rule[0]), rule[1]), old))
+    store(held, _FACTOR, by_sign(g, min(max(new, rule[_LEAST]), rule[_GREATEST]), old))
 
 
 @kernel
@@ -349,8 +358,8 @@ def _update_tile(
         for r in range(rows):
             for c in range(width):
                 v, lane = r * across + c // WIDTH, c % WIDTH
-                held[v, _FACTOR, lane], held[v, _SPREAD, lane] = lesson[0][r, columns[c]]
-                held[v, _ROOT, lane] = np.sqrt(lesson[1][r, columns[c]])
+                held[v, _FACTOR, lane], held[v, _SPREAD, lane] = lesson.factors[r, columns[c]]
+                held[v, _ROOT, lane] = np.sqrt(lesson.applied[r, columns[c]])
                 held[v, _SQUARES, lane] = before[v, 1, lane]
 
     points, heights = geometry[0][columns].T.copy(), geometry[1][:, columns]
@@ -375,7 +384,7 @@ def _update_tile(
         for r in range(rows):
             for c in range(width):
                 for moment in (_FACTOR, _SPREAD):
-                    lesson[0][r, columns[c], moment] = held[
+                    lesson.factors[r, columns[c], moment] = held[
                         r * across + c // WIDTH, moment, c % WIDTH
                     ]
 
@@ -438,10 +447,15 @@ def _run_through(
                 weight = _vertical_weight(height, heights[r, c], taper)
                 tile[r * across + c // WIDTH, members, c % WIDTH] *= weight
         if lesson is not None:
-            evidence, rule = lesson[2][k], lesson[3]
+            evidence, rule = lesson.evidence[k], lesson.rule
             for v in range(len(held)):
                 _learn(
-                    held[v], load(tile[v], members), evidence, effect[k, 1], rule[4] / members, rule
+                    held[v],
+                    load(tile[v], members),
+                    evidence,
+                    effect[k, 1],
+                    rule[_IS_GAMMA] / members,
+                    rule,
                 )
         _change(change, direction[k], effect[k])
     _apply_and_regress(tile, change, direction[0])

@@ -140,7 +140,7 @@ class _Analysis:
             centred = (
                 replace(increments, places=self._origins) if name == "log_factors" else increments
             )
-            taught = len(lessons[name][0]) if name in lessons else 0
+            taught = len(lessons[name].factors) if name in lessons else 0
             if taught:
                 update(values[:taught], places, centred, self._relaxation, lessons[name])
             if taught < len(values) and not only_learn:

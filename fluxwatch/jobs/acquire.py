@@ -22,7 +22,7 @@ from fluxwatch.state.ledger.files import Examined
 log = structlog.get_logger()
 
 _REQUIRED_BY = {
-    "inventory": "species.ch4.inventory, .points and .rasters",
+    "inventory": "species.ch4.inventory, .points, .rasters and .profiles",
     "boundary": "species.ch4.boundary",
 }
 

@@ -48,7 +48,7 @@ class DayRun:
         self._domain, self._inputs, self._is_first = domain, inputs, state is None
         self._prior = Prior(settings, domain.mesh, len(inputs.sources.groups))
         self._forecast = BuiltInForecast(
-            settings, domain.mesh, inputs.weather, inputs.sources, inputs.inflow
+            settings, domain.mesh, inputs.weather, inputs.sources, inputs.inflow, inputs.hourly
         )
         self._windows = self._hours.split(settings.filter.window_hours)
         self._done, self._fits = 0, list[Fit]()

@@ -11,6 +11,7 @@ from fluxwatch.adapters.geojson import read_regions
 from fluxwatch.adapters.inventory import Inventory, Selection
 from fluxwatch.config import DomainSettings, Settings
 from fluxwatch.core.grid import Grid, lambert_projection
+from fluxwatch.core.profiles import Profile
 from fluxwatch.core.regions import region_shares
 from fluxwatch.core.sources import UNLISTED, Sources, default_group
 from fluxwatch.core.units import CH4
@@ -18,6 +19,7 @@ from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.files import matching
 from fluxwatch.jobs.prepare_additions import Additions, prepare_additions
+from fluxwatch.jobs.prepare_profiles import prepare_profiles
 from fluxwatch.jobs.prepare_sources import prepare_sources
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
@@ -116,6 +118,11 @@ class Domain:
         if UNLISTED in (*sectors, *(sector.group for sector in gas.sectors.values())):
             raise SettingsError(f"The name {UNLISTED!r} is taken. Rename that sector or group.")
         return {name: gas.sector(name).group or default_group(name) for name in sectors}
+
+    @cached_property
+    def profiles(self) -> tuple[dict[str, Profile], list[Note]]:
+        """The sectors' profiles in time, with their caveats."""
+        return prepare_profiles(self.settings, list(self.group_of_sector), self.inventory)
 
     def _sources(self, selection: Selection) -> tuple[Sources, list[Note]]:
         floor = self.settings.species.ch4.floor

@@ -28,6 +28,7 @@ from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, epoch
 from fluxwatch.jobs.prepare_inflow import prepare_inflow
 from fluxwatch.jobs.prepare_orbits import prepare_pixels
+from fluxwatch.jobs.prepare_profiles import on_day
 from fluxwatch.jobs.prepare_stations import place_samples, prepare_samples, read_once
 from fluxwatch.jobs.prepare_weather import prepare_weather
 from fluxwatch.products.record import DayRecord
@@ -50,7 +51,8 @@ class PreparedDay(Survey):
 
     day: date
     weather: list[Air]
-    sources: Sources
+    sources: Sources  # the day's mean
+    hourly: dict[int, Floats]  # by sector, the factors [hour, y, x] about that mean
     inflow: Inflow
     first_field: Floats  # [level, y, x], for an ensemble that starts on this day
     observations: list[Observations]  # by window
@@ -96,9 +98,11 @@ def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
 
     selection = domain.inventory.select(day)
     sources, notes = domain.sources(selection)
-    paths = *selection.paths, *domain.additions.paths
+    profiles, more_notes = domain.profiles
+    sources, hourly = on_day(sources, profiles, domain.day(day), domain.grid)
+    paths = *selection.paths, *domain.additions.paths, *settings.species.ch4.profiles.tables
     record.inputs += [one.use() for one in files["inventory"] if one.path in paths]
-    record.notes += notes + domain.regions.notes()
+    record.notes += notes + more_notes + domain.regions.notes()
 
     digests: dict[Role, str] = {role: parts.digest(role) for role in files if role != "inventory"}
     observations = parts.observations()
@@ -106,7 +110,9 @@ def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
         if entry.fate == "unreadable":
             record.note("unreadable_file", f"{entry.name} was left out: {entry.detail}")
     blended = is_blended(orbit.path for orbit in files["satellite"] if not orbit.problem)
-    return PreparedDay(record, digests, day, weather, sources, *parts.inflow, observations, blended)
+    return PreparedDay(
+        record, digests, day, weather, sources, hourly, *parts.inflow, observations, blended
+    )
 
 
 @lru_cache(maxsize=1)

@@ -65,7 +65,7 @@ def place_samples(
     is_mountain = height - np.where(is_aloft, np.nan, samples.height) > settings.mountain_m
     if is_mountain.any():
         sites = ", ".join(np.unique(samples.site[is_mountain]))
-        text = f"These stand far above their cells' ground, and count as on mountains: {sites}."
+        text = f"On mountains, only samples in mountain_solar_hours are used: {sites}."
         record.note("mountain_stations", text)
     height = np.where(is_aloft | is_mountain, np.maximum(height, 0), samples.height)
     reading = Reading(replace(samples, height=height))

@@ -1,6 +1,6 @@
 """The transport model: one tracer in many lanes, through a span of weather."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -36,7 +36,8 @@ class Tracer:
     species: Species
     reference: float  # mol mol-1
     inflow: Inflow
-    emissions: Floats  # kg m-2 s-1, [kind, y, x, lane]
+    #: In kg m-2 s-1, ``[kind, y, x, lane]``: steady, or the mean between two instants of weather.
+    emissions: Floats | Callable[[Window], Floats]
     release: Floats  # [kind, level], the share of each kind that enters each level
     loss_rate: float = 0.0  # s-1
 
@@ -72,17 +73,15 @@ class Transport:
             raise ValueError("the concentration must be a contiguous float32 array")
         if concentration.shape[:-1] != mesh.shape or min(mesh.shape) < 3:
             raise ValueError("the concentration must fit a mesh of three cells a side or more")
-        if tracer.emissions.shape != (len(tracer.release), *concentration.shape[1:]):
-            raise ValueError("the emissions must be [kind, y, x, lane], with a release by kind")
         if self.variations is not None and self.variations.members != lanes:
             raise ValueError("the variations must have one member for each lane")
 
         to_kg = tracer.species.molar_mass / DRY_AIR_MOLAR_MASS
-        sources = (tracer.emissions * (mesh.grid.area / to_kg)[..., None]).astype(np.float32)
+        rates = self._rates(tracer, weather, to_kg, lanes)
         (levels, rows, columns), edges = mesh.shape, self._mixing_edges()
-        imported, lost, gone = np.zeros(lanes), np.zeros(lanes), 0.0
+        (emitted, imported, lost), gone = np.zeros((3, lanes)), 0.0
         observer(concentration, gone)
-        for before, after in pairwise(weather):
+        for (before, after), (sources, total) in zip(pairwise(weather), rates, strict=True):
             middle = Window(before.time, after.time).middle
             flux = MassFlux.between(before, after, mesh)
             if self.variations is None:
@@ -120,9 +119,23 @@ class Transport:
                 lost += decayed.sum(axis=0, dtype=np.float64)
                 observer(concentration, gone + flux.duration * (cycle + 1) / steps.cycles)
             imported += let_in.sum(axis=(0, 1), dtype=np.float64)
+            emitted += flux.duration * total
             gone += flux.duration
-        emitted = gone * sources.sum(axis=(0, 1, 2), dtype=np.float64)
         return Budget(to_kg * emitted, to_kg * imported, to_kg * lost)
+
+    def _rates(
+        self, tracer: Tracer, weather: Sequence[Air], to_kg: float, lanes: int
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """Yield each interval's sources in the kernel's units, and their sum in each lane."""
+        grid, given, rates = self.mesh.grid, tracer.emissions, None
+        for before, after in pairwise(weather):
+            if rates is None or callable(given):
+                flux = given(Window(before.time, after.time)) if callable(given) else given
+                if flux.shape != (len(tracer.release), *grid.shape, lanes):
+                    raise ValueError("emissions must be [kind, y, x, lane], with a release by kind")
+                sources = (flux * (grid.area / to_kg)[..., None]).astype(np.float32)
+                rates = sources, sources.sum(axis=(0, 1, 2), dtype=np.float64)
+            yield rates
 
     def _clouds(
         self, air: Air, time: np.datetime64, seconds: float, lanes: int

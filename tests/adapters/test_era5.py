@@ -285,3 +285,17 @@ def test_real_hour_agrees_in_both_layouts(samples, name, largest):
     assert np.abs(same_hour - shared).max() == pytest.approx(largest, rel=0.05)
     if name == "u":
         assert shared[old.pressure == 85_000].mean() == pytest.approx(13.6949, abs=5e-5)
+
+
+def test_an_hours_metres_of_rain_become_a_rate_and_a_gap_in_them_spoils_nothing_else(tmp_path):
+    path = write_netcdf(tmp_path / "era5.nc", [*FIELDS, "cp"])
+    with netCDF4.Dataset(path, "a") as file:
+        file["cp"][0] = np.nan
+    with WeatherArchive([path], DOMAIN) as archive:
+        first, second = map(archive.read, archive.times)
+    assert_true(first, 0)
+    assert first.convective_rain is None
+    assert "cp at" in archive.rain_faults[path]
+    rain = second.convective_rain
+    millimetres = 1000 * truth("cp", 1, rain.grid.x, rain.grid.y)
+    np.testing.assert_allclose(rain.values, millimetres / 3600, rtol=1e-5)

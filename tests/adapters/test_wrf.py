@@ -176,9 +176,9 @@ def test_real_geogrid_gives_terrain_and_wrfs_own_rotation(samples):
     assert sine[24, -1] == pytest.approx(-0.04245, abs=5e-6)
 
 
-def test_the_running_sum_of_rain_becomes_a_rate_also_across_a_new_run(tmp_path):
+def test_the_running_sum_of_rain_becomes_a_rate_also_where_runs_with_spin_up_meet(tmp_path):
     grid = write_wrf(tmp_path / "first", hours=(0, 2))
-    write_wrf(tmp_path / "second", hours=(3, 4), first_hour=2)
+    write_wrf(tmp_path / "second", hours=(3, 4), first_hour=-9)
     domain = Grid(grid.x_edges[5:8], grid.y_edges[4:6], grid.projection)
     for hour in (2, 3, 4):
         rain = read([tmp_path / "first", tmp_path / "second"], hour, domain).convective_rain

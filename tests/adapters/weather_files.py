@@ -20,6 +20,7 @@ VARIABLES = {  # typical value, scale of variations, unit
     "sp": (95_000, 100, "Pa"),
     "t2m": (285, 1, "K"),
     "blh": (800, 10, "m"),
+    "cp": (2e-3, 1e-5, "m"),
 }
 ON_LEVELS, SINGLE = ("u", "v", "t", "q"), ("sp", "t2m", "blh")
 FIELDS = {

@@ -8,6 +8,7 @@ import xarray as xr
 
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Platform
+from fluxwatch.core.selection import repeated_later
 from fluxwatch.inversion.window import Fate
 from fluxwatch.products.published import read_facts
 from fluxwatch.transport.mesh import Mesh
@@ -54,6 +55,14 @@ def test_towers_are_used_in_the_afternoon_and_mountains_at_night(configure, netw
     counts = read_facts(product)["observations"]
     assert (counts["outside_domain"], counts["outside_solar_hours"]) == (24, 38)
     assert not cf_findings(product / "observations.nc", tmp_path / "findings")
+
+
+def test_flights_and_inlets_that_share_a_name_and_a_time_are_no_repeats():
+    station = points(60, 45)
+    flown = points(60, 45, height=np.inf)
+    tables = [replace(station, altitude=np.array([metres])) for metres in (120.0, 220, 220)]
+    tables += [flown, replace(flown, lon=flown.lon + 6), flown]
+    assert repeated_later(tables).tolist() == [False, True, False, True, False, False]
 
 
 def test_an_hour_across_midnight_is_used_once(configure, networks):

@@ -15,7 +15,7 @@ from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
 from fluxwatch.adapters.inventory.totals import Total, untangle
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.fields import Field
-from fluxwatch.core.units import Species
+from fluxwatch.core.units import DAY, Species
 
 OTHER = "other"
 
@@ -74,6 +74,12 @@ class Inventory:
             for period, sectors in sorted(borrowed.items())
         ]
         return Selection(tuple(terms), tuple(dict.fromkeys([*self._notes, *notes])))
+
+    def is_yearly(self, sector: str) -> bool:
+        """Say whether a sector has no seasons of its own."""
+        own = [self.series[sector]] if sector in self.series else []
+        own += [total.series for total in self._remainders.get(sector, [])]
+        return all(step.period.duration >= 360 * DAY for one in own for step in one.steps)
 
     def read(self, selection: Selection) -> Iterator[tuple[str, Field, Bools]]:
         """Yield each sector, its flux on its own grid, and the cells that hold no value.

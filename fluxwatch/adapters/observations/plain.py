@@ -49,7 +49,9 @@ def _read(variables: Variables, _: Species) -> Candidates:
         value=variables.mole_fractions("value"),
         error=variables.mole_fractions("error") if "error" in variables else unknown,
     )
-    rows = replace(rows, assimilate=variables.numbers("assimilate", default=1) > 0)
+    is_stated = "assimilate" in variables
+    wanted = variables.numbers("assimilate") > 0 if is_stated else ~rows.on(Platform.AIRCRAFT)
+    rows = replace(rows, assimilate=wanted)
     if is_column:
         rows = as_columns(rows, _operator(variables), Platform.GROUND_COLUMN)
     return Candidates(with_footprints(rows, variables, "corner_lon", "corner_lat"))

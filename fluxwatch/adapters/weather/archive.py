@@ -47,6 +47,8 @@ class WeatherArchive:
             self._crops = {grid: Crop.around(domain, grid, path) for grid, path in sources.items()}
             self._stack = stack.pop_all()
         complete = sorted(time for time in self._records if not self.lacking(time))
+        #: By file, why its convective rain could not be used.
+        self.rain_faults: dict[Path, str] = {}
         #: The instants that have every required variable, sorted.
         self.times: Times = np.array(complete, "datetime64[ms]")
 
@@ -67,7 +69,10 @@ class WeatherArchive:
             raise FluxwatchError(
                 f"The weather at {stamp(time)} lacks {', '.join(lacking)}. Add files that hold it."
             )
-        fields = {quantity: self._field(one, quantity) for quantity, one in self._at(time).items()}
+        rain = quantities.CONVECTIVE_RAIN, quantities.RAIN_SO_FAR
+        fields = {
+            key: self._field(one, key) for key, one in self._at(time).items() if key not in rain
+        }
         if pressure := fields.pop(quantities.PRESSURE, None):
             sigma = pressure.values / fields[quantities.SURFACE_PRESSURE].values
             fields |= {
@@ -88,18 +93,40 @@ class WeatherArchive:
             surface_temperature=fields.get(quantities.SURFACE_TEMPERATURE),
             # At a run's initial time WRF has not yet computed it, and writes zeros.
             mixing_depth=depth if depth and depth.values.any() else None,
-            convective_rain=fields.get(quantities.CONVECTIVE_RAIN)
-            or self._rain_up_to(time, fields.get(quantities.RAIN_SO_FAR)),
+            convective_rain=self._rain(time),
         )
 
-    def _rain_up_to(self, time: np.datetime64, so_far: Field | None) -> Field | None:
-        """Turn a running sum into the rate since the instant before. A sum that fell began anew."""
-        before = self.times[max(int(np.searchsorted(self.times, time)) - 1, 0)]
-        if so_far is None or not (record := self._at(before).get(quantities.RAIN_SO_FAR)):
+    def _rain(self, time: np.datetime64) -> Field | None:
+        """Return the convective rain. A run can do without it, so a fault spoils no other field."""
+        at = self._at(time)
+        try:
+            if rate := at.get(quantities.CONVECTIVE_RAIN):
+                return self._field(rate, quantities.CONVECTIVE_RAIN)
+            return self._rain_from_sum(total) if (total := at.get(quantities.RAIN_SO_FAR)) else None
+        except InputError as error:
+            self.rain_faults.setdefault(error.path, error.cause)
             return None
-        fallen = so_far.values - self._field(record, quantities.RAIN_SO_FAR).values
-        elapsed = max(seconds(time - before), 1.0)
-        return replace(so_far, values=np.where(fallen < 0, so_far.values, fallen) / elapsed)
+
+    def _rain_from_sum(self, total: Record) -> Field | None:
+        """Take the rate since the instant before; if that is of another run, since this began."""
+        field, before = self._field(total, quantities.RAIN_SO_FAR), self.times < total.time
+        earlier = (
+            self._at(self.times[before][-1]).get(quantities.RAIN_SO_FAR) if before.any() else None
+        )
+        fallen: Floats
+        if earlier and earlier.run_start == total.run_start:
+            since, fallen = (
+                earlier.time,
+                field.values - self._field(earlier, quantities.RAIN_SO_FAR).values,
+            )
+        elif total.run_start is not None:
+            since, fallen = total.run_start, field.values
+        else:
+            return None
+        # A sum falls where WRF has emptied its bucket, and the hour's rain is then unknown.
+        rate = np.maximum(fallen, 0) / max(seconds(total.time - since), 1.0)
+        checked = _checked(replace(total, unit="kg m-2 s-1"), quantities.CONVECTIVE_RAIN, rate)
+        return replace(field, values=checked)
 
     def _at(self, time: np.datetime64) -> dict[Quantity, Record]:
         return self._records.get(time.astype("datetime64[ms]"), {})

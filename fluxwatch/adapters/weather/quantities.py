@@ -36,7 +36,7 @@ SURFACE_PRESSURE = Quantity("surface pressure", False, "Pa", _PASCAL, (25_000.0,
 SURFACE_TEMPERATURE = Quantity("temperature at 2 m", False, "K", _KELVIN, (170.0, 350.0))
 MIXING_DEPTH = Quantity("mixing depth", False, "m", {"m": 1.0}, (-1.0, 12_000.0))
 # ERA5 gives the metres that fell in the hour before, and WRF the millimetres since its run began.
-_RAIN = {"kgm-2s-1": 1.0, "m": 1000 / 3600}
+_RAIN = {"kgm-2s-1": 1.0, "m": 1000 / 3600, "mm": 1 / 3600}
 CONVECTIVE_RAIN = Quantity("convective rain", False, "kg m-2 s-1", _RAIN, (-1e-5, 0.1))
 RAIN_SO_FAR = Quantity("convective rain so far", False, "kg m-2", {"mm": 1.0}, (-1.0, 1e6))
 

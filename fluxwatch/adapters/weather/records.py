@@ -49,6 +49,7 @@ class Record:
     pressure: Floats | None  # Pa, [level], if the levels are pressure levels
     read: Callable[[Crop], Floats]
     lead: int = 0  # hours since its forecast began
+    run_start: np.datetime64 | None = None  # from which WRF sums its rain
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,7 @@ def wrf_contents(path: Path, dataset: netCDF4.Dataset) -> Contents | None:
                 grid=grid,
                 pressure=None,
                 read=partial(_read, recipe, slabs, instant),
+                run_start=_time(path, start) if start and name == "RAINC" else None,
             )
             for name, recipe in recipes.items()
         ]
