@@ -109,19 +109,12 @@ class WeatherArchive:
 
     def _rain_from_sum(self, total: Record) -> Field | None:
         """Take the rate since the instant before; if that is of another run, since this began."""
-        field, before = self._field(total, quantities.RAIN_SO_FAR), self.times < total.time
-        earlier = (
-            self._at(self.times[before][-1]).get(quantities.RAIN_SO_FAR) if before.any() else None
-        )
-        fallen: Floats
-        if earlier and earlier.run_start == total.run_start:
-            since, fallen = (
-                earlier.time,
-                field.values - self._field(earlier, quantities.RAIN_SO_FAR).values,
-            )
-        elif total.run_start is not None:
-            since, fallen = total.run_start, field.values
-        else:
+        kind, before = quantities.RAIN_SO_FAR, self.times[self.times < total.time]
+        field, since = self._field(total, kind), total.run_start
+        fallen, earlier = field.values, self._at(before[-1]).get(kind) if before.size else None
+        if earlier and earlier.run_start == since:
+            since, fallen = earlier.time, fallen - self._field(earlier, kind).values
+        if since is None:
             return None
         # A sum falls where WRF has emptied its bucket, and the hour's rain is then unknown.
         rate = np.maximum(fallen, 0) / max(seconds(total.time - since), 1.0)
