@@ -1,6 +1,6 @@
 """The transport model: one tracer in many lanes, through a span of weather."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -125,17 +125,19 @@ class Transport:
 
     def _rates(
         self, tracer: Tracer, weather: Sequence[Air], to_kg: float, lanes: int
-    ) -> Iterator[tuple[Floats, Floats]]:
-        """Yield each interval's sources in the kernel's units, and their sum in each lane."""
-        grid, given, rates = self.mesh.grid, tracer.emissions, None
-        for before, after in pairwise(weather):
-            if rates is None or callable(given):
-                flux = given(Window(before.time, after.time)) if callable(given) else given
-                if flux.shape != (len(tracer.release), *grid.shape, lanes):
-                    raise ValueError("emissions must be [kind, y, x, lane], with a release by kind")
-                sources = (flux * (grid.area / to_kg)[..., None]).astype(np.float32)
-                rates = sources, sources.sum(axis=(0, 1, 2), dtype=np.float64)
-            yield rates
+    ) -> Iterable[tuple[Floats, Floats]]:
+        """Give each interval's sources in the kernel's units, and their sum in each lane."""
+        grid, given = self.mesh.grid, tracer.emissions
+
+        def converted(flux: Floats) -> tuple[Floats, Floats]:
+            if flux.shape != (len(tracer.release), *grid.shape, lanes):
+                raise ValueError("the emissions must be [kind, y, x, lane], with a release by kind")
+            sources = (flux * (grid.area / to_kg)[..., None]).astype(np.float32)
+            return sources, sources.sum(axis=(0, 1, 2), dtype=np.float64)
+
+        if callable(given):
+            return (converted(given(Window(a.time, b.time))) for a, b in pairwise(weather))
+        return [converted(given)] * (len(weather) - 1)
 
     def _clouds(
         self, air: Air, time: np.datetime64, seconds: float, lanes: int
