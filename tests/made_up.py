@@ -40,7 +40,18 @@ def steady_weather(mesh, hours, u=0.0, v=0.0, depth=1000.0, updraught=0.0):
     mass = (1000e2 - mesh.top) / GRAVITY * flat
     mixing, clouds = (8400 * flat, depth * flat, "weather"), (updraught * flat, 1.2 * flat, True)
     return [
-        Air(NOON + hour * HOUR, 1000e2 * flat, mass, u, v, *mixing, *clouds)
+        Air(
+            NOON + hour * HOUR,
+            1000e2 * flat,
+            mass,
+            u,
+            v,
+            *mixing,
+            *clouds,
+            293 * flat,
+            flat / 2,
+            True,
+        )
         for hour in range(hours + 1)
     ]
 

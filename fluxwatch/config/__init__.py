@@ -1,20 +1,21 @@
 """Typed settings from one TOML file. Keys carry their unit; paths are relative to the file."""
 
+from fluxwatch.config.observations import StationSettings, TropomiSettings
 from fluxwatch.config.science import (
     AlertSettings,
     DomainSettings,
     FilterSettings,
     InflationSettings,
-    StationSettings,
-    TropomiSettings,
     WeatherSettings,
 )
 from fluxwatch.config.settings import Settings, load_settings
+from fluxwatch.config.species import GasSettings
 
 __all__ = [
     "AlertSettings",
     "DomainSettings",
     "FilterSettings",
+    "GasSettings",
     "InflationSettings",
     "Settings",
     "StationSettings",

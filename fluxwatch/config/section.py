@@ -1,6 +1,7 @@
 """What every table of the settings shares: strict keys, and paths relative to the file."""
 
 import difflib
+import zoneinfo
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -30,6 +31,12 @@ def _as_written(path: Path, info: SerializationInfo) -> str:
     return str(path.relative_to(folder)) if path.is_relative_to(folder) else path.name
 
 
+def _known_zone(name: str) -> str:
+    if name not in zoneinfo.available_timezones():
+        raise ValueError(f'{name!r} is no time zone; use a name such as "UTC" or "Asia/Almaty"')
+    return name
+
+
 Location = Annotated[
     Path, AfterValidator(beside_settings), PlainSerializer(_as_written, when_used="json")
 ]
@@ -40,6 +47,7 @@ Files = Annotated[
 #: Up to a century, so that a date plus so many days is still a date.
 Days = Annotated[float, Field(ge=0, le=36_500)]
 Share = Annotated[float, Field(ge=0, le=1)]
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class Section(BaseModel):

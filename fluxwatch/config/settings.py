@@ -12,18 +12,18 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationError, ValidationInfo, model_validator
 
 from fluxwatch.config.delivery import Target
+from fluxwatch.config.observations import ObservationSettings
 from fluxwatch.config.operation import CheckpointSettings, Name, OutputSettings, ServiceSettings
 from fluxwatch.config.science import (
     AlertSettings,
     DomainSettings,
     FilterSettings,
-    ObservationSettings,
     ReportSettings,
-    SpeciesSettings,
     WeatherSettings,
 )
 from fluxwatch.config.section import Section, beside_settings
 from fluxwatch.config.sources import DownloadSettings, Role, Sources
+from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.config.text import decode
 from fluxwatch.errors import SettingsError
 
@@ -50,7 +50,7 @@ class Settings(Section):
     domain: DomainSettings
     sources: Sources = Sources()
     weather: WeatherSettings = WeatherSettings()
-    species: SpeciesSettings = SpeciesSettings()
+    species: SpeciesSettings = Field(default_factory=dict)  # type: ignore[assignment]
     observations: ObservationSettings = ObservationSettings()
     filter: FilterSettings = FilterSettings()
     alerts: AlertSettings = AlertSettings()
@@ -96,6 +96,7 @@ class Settings(Section):
     def downloads_of(self, source: str) -> Path:
         """Return a source's folder. Its name changes with all that decides what is kept there."""
         area = self.domain.model_dump_json(include={"bbox", "lambert", "top_hpa"})
+        area += " ".join(self.species.gases)
         choices = area + self.sources.in_use()[source].model_dump_json()
         return self.downloads.folder / f"{source}-{zlib.crc32(choices.encode()):08x}"
 

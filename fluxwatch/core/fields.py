@@ -48,3 +48,5 @@ class Weather:
     surface_temperature: Field | None = None  # K, at 2 m
     mixing_depth: Field | None = None  # m above the ground
     convective_rain: Field | None = None  # kg m-2 s-1, since the instant before
+    sunlight: Field | None = None  # W m-2 of short-wave light that reaches the ground
+    sunlight_hours: float = 1.0  # over which that is the mean, up to this instant; 0 for no mean

@@ -15,7 +15,7 @@ _ROUGH_BACKGROUND = 10 * PPB  # how well a window's median misfit alone gives th
 def total_errors(observations: Observations, samples: Samples, settings: StationSettings) -> Floats:
     """Add the model's error to all but satellites, whose super-observations already hold theirs."""
     excess = np.abs(samples.equivalents.mean(axis=1) - samples.clean_air)
-    clean = np.where(observations.is_column, settings.column_error_ppb, settings.model_error_ppb)
+    clean = np.where(observations.is_column, 5, 10)
     model = (clean * PPB) ** 2 + (settings.model_error_share * excess) ** 2
     # A site's samples share most of that error, so many in one window weigh little more than one.
     _, site, count = np.unique(observations.site, return_inverse=True, return_counts=True)

@@ -42,7 +42,7 @@ def emission_alerts(
             area[inside] @ flux[inside] * _TONNES_PER_HOUR for flux in (expected, found)
         )
         size, confidence = after.mean() - before.mean(), _shares_beyond(before, after).max()
-        if confidence < settings.confidence or abs(size) < settings.min_tonnes_per_hour:
+        if confidence < settings.confidence or abs(size) < 1:
             continue
         peak = np.argmax(change * area)
         lon, lat = (

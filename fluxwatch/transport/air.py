@@ -7,10 +7,11 @@ import numpy as np
 
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.fields import Field, Weather
-from fluxwatch.core.grid import rotate
+from fluxwatch.core.grid import Grid, rotate
 from fluxwatch.core.interpolate import levels_on, surface_on
+from fluxwatch.core.sun import unclouded
 from fluxwatch.core.units import DRY_AIR_GAS_CONSTANT, GRAVITY
-from fluxwatch.core.windows import solar_hour
+from fluxwatch.core.windows import Window, solar_hour
 from fluxwatch.transport.convection import cloud_top, updraught
 from fluxwatch.transport.mesh import STANDARD_SCALE_HEIGHT, Mesh
 
@@ -19,6 +20,8 @@ MixingSource = Literal["weather", "diagnosed", "default"]
 NIGHT_DEPTH, DAY_DEPTH = 200.0, 1200.0  # m; the default mixing depths
 _CRITICAL_RICHARDSON = 0.25  # Seidel et al. (2012), JGR 117, D17106
 _SHALLOWEST = 30.0  # m
+USUAL_CLEARNESS = 0.55  # the globe's mean
+_TWILIGHT = 10.0  # W m-2; under a weaker sun, the share that gets through cannot be told
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class Air:
     updraught: Floats  # kg m-2 s-1 of air into convective clouds, since the instant before
     cloud_top: Floats  # scale heights above the ground
     knows_convection: bool
+    temperature: Floats  # K near the ground; NaN if the weather has none
+    clearness: Floats  # the share of sunlight that reached the ground, since the instant before
+    knows_sunlight: bool
 
     @classmethod
     def from_weather(cls, weather: Weather, mesh: Mesh) -> "Air":
@@ -56,14 +62,15 @@ class Air:
         if humidity is not None:
             column_mass *= 1 - np.einsum("k,kyx->yx", mesh.shares, humidity)
 
+        lowest: Floats = np.full(grid.shape, np.nan) if temperature is None else temperature[0]
+        if weather.surface_temperature is not None:
+            lowest = surface_on(weather.surface_temperature, grid)
         source: MixingSource = "default"
         depth = _default_depth(weather.time, grid.centres[0])
         scale_height: Floats = np.full(grid.shape, STANDARD_SCALE_HEIGHT)
         if temperature is not None:
             scale_height = temperature[0] * (DRY_AIR_GAS_CONSTANT / GRAVITY)
             if weather.mixing_depth is None:
-                screen = weather.surface_temperature
-                lowest = temperature[0] if screen is None else surface_on(screen, grid)
                 depth = _richardson_depth(pressure / ground, temperature, lowest, u**2 + v**2)
                 source = "diagnosed"
         if weather.mixing_depth is not None:
@@ -76,17 +83,39 @@ class Air:
             lifted = updraught(surface_on(rain, grid), humidity)
             top = np.log(ground / cloud_top(pressure, temperature, humidity))
         clouds = lifted, top, rain is not None
-        return cls(weather.time, ground, column_mass, u, v, scale_height, depth, source, *clouds)
+        mixing, sun = (
+            (scale_height, depth, source),
+            (_clearness(weather, grid), bool(weather.sunlight)),
+        )
+        return cls(weather.time, ground, column_mass, u, v, *mixing, *clouds, lowest, *sun)
 
     def towards(self, later: "Air", time: np.datetime64) -> "Air":
         """Interpolate linearly to a time between this instant and a later one."""
         if time in (self.time, later.time):
             return self if time == self.time else later
         share = float((time - self.time) / (later.time - self.time))
-        names = "surface_pressure", "column_mass", "u", "v", "scale_height", "mixing_depth"
+        names = (
+            "surface_pressure",
+            "column_mass",
+            "u",
+            "v",
+            "scale_height",
+            "mixing_depth",
+            "temperature",
+        )
         blended = {n: (1 - share) * getattr(self, n) + share * getattr(later, n) for n in names}
-        # The later instant's convection holds for all the time since this one.
+        # The later instant's clouds hold for all the time since this one.
         return replace(later, time=time, mixing_source=self.mixing_source, **blended)
+
+
+def _clearness(weather: Weather, grid: Grid) -> Floats:
+    """Divide out the sun's course, so that a mean over several hours can be spread among them."""
+    clearness = np.full(grid.shape, USUAL_CLEARNESS, np.float32)
+    if weather.sunlight is not None:
+        since = weather.time - np.timedelta64(round(3600 * weather.sunlight_hours), "s")
+        most = unclouded(Window(since, weather.time), *grid.centres)
+        np.divide(surface_on(weather.sunlight, grid), most, out=clearness, where=most > _TWILIGHT)
+    return np.clip(clearness, 0, 1)
 
 
 def _default_depth(time: np.datetime64, lon: Floats) -> Floats:
