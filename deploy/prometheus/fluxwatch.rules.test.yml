@@ -81,16 +81,16 @@ tests:
 
   - interval: 1m
     input_series:
-      - series: 'fluxwatch_source_due_timestamp_seconds{job="fluxwatch", instance="127.0.0.1:9847", source="satellite"}'
+      - series: 'fluxwatch_source_due_timestamp_seconds{job="fluxwatch", instance="127.0.0.1:9847", source="tropomi_ch4"}'
         values: 1200x40
     alert_rule_test:
       - {alertname: FluxwatchSourceLate, eval_time: 15m}
       - alertname: FluxwatchSourceLate
         eval_time: 25m
         exp_alerts:
-          - exp_labels: {job: fluxwatch, instance: "127.0.0.1:9847", source: satellite, severity: warning, audience: operations}
+          - exp_labels: {job: fluxwatch, instance: "127.0.0.1:9847", source: tropomi_ch4, severity: warning, audience: operations}
             exp_annotations:
-              summary: "satellite data have stopped coming to 127.0.0.1:9847"
+              summary: "tropomi_ch4 data have stopped coming to 127.0.0.1:9847"
               runbook: "docs/runbook.md#fluxwatchsourcelate"
 
   - interval: 1m
@@ -181,16 +181,16 @@ tests:
 
   - interval: 1m
     input_series:
-      - series: 'fluxwatch_innovation_bias_ppb{job="fluxwatch", instance="127.0.0.1:9847", kind="satellite"}'
+      - series: 'fluxwatch_innovation_bias_ppb{job="fluxwatch", instance="127.0.0.1:9847", species="ch4", kind="satellite"}'
         values: -12x1500
     alert_rule_test:
       - {alertname: FluxwatchBiased, eval_time: 23h}
       - alertname: FluxwatchBiased
         eval_time: 25h
         exp_alerts:
-          - exp_labels: {job: fluxwatch, instance: "127.0.0.1:9847", kind: satellite, severity: warning, audience: science}
+          - exp_labels: {job: fluxwatch, instance: "127.0.0.1:9847", species: ch4, kind: satellite, severity: warning, audience: science}
             exp_annotations:
-              summary: "The forecast is 12 ppb off the satellite observations"
+              summary: "The ch4 forecast is 12 ppb off the satellite observations"
               runbook: "docs/runbook.md#fluxwatchbiased"
 
   - interval: 1m

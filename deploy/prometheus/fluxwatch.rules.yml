@@ -103,11 +103,13 @@ groups:
           runbook: "docs/runbook.md#fluxwatchoverconfident"
 
       - alert: FluxwatchBiased
-        expr: abs(fluxwatch_innovation_bias_ppb{kind!="withheld"}) > 10
+        expr: >-
+          abs(fluxwatch_innovation_bias_ppb{species="ch4", kind!="withheld"}) > 10
+          or abs(fluxwatch_innovation_bias_ppb{species="co2", kind!="withheld"}) > 2000
         for: 1d
         labels: {severity: warning, audience: science}
         annotations:
-          summary: "The forecast is {{ $value }} ppb off the {{ $labels.kind }} observations"
+          summary: "The {{ $labels.species }} forecast is {{ $value }} ppb off the {{ $labels.kind }} observations"
           runbook: "docs/runbook.md#fluxwatchbiased"
 
       - alert: FluxwatchEmissionAlert

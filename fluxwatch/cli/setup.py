@@ -3,7 +3,6 @@
 import shlex
 import textwrap
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,15 +12,10 @@ from fluxwatch.cli.options import AsJson, Config, date_option
 from fluxwatch.cli.output import out, print_facts, print_json, print_table, progress_bars
 from fluxwatch.config import load_settings
 from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS
+from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.errors import FluxwatchError, SettingsError
 
 _VERDICTS = {"observations": "well", "both": "partly", "inventory": "NO"}
-
-
-class Gas(StrEnum):
-    """The gases that can be estimated."""
-
-    CH4 = "ch4"
 
 
 def init(
@@ -33,7 +27,9 @@ def init(
     region: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own polygons, in GeoJSON.")
     ] = None,
-    species: Annotated[Gas, typer.Option(case_sensitive=False, help="The gas.")] = Gas.CH4,
+    species: Annotated[
+        str, typer.Option(metavar="GASES", help="ch4, co2, or both, as co2,ch4.")
+    ] = "ch4",
     start: Annotated[
         datetime | None, date_option(help=f"The first day; by default {SPIN_UP_DAYS + 1} days ago.")
     ] = None,
@@ -43,6 +39,9 @@ def init(
     """Write working settings for a country, a box or your own polygons."""
     from fluxwatch.jobs.init import box_place, country_place, file_place, initialise
 
+    asked, known = set(species.lower().replace(",", " ").split()), SpeciesSettings.model_fields
+    if not asked or asked - set(known):
+        raise SettingsError(f"--species is {species!r}. Name one or more of {', '.join(known)}.")
     if country is not None and bbox is None and region is None:
         place = country_place(country)
     elif bbox is not None and country is None and region is None:
@@ -52,7 +51,7 @@ def init(
     else:
         raise SettingsError("Give one of --country, --bbox and --region.")
     first = start or datetime.now(UTC) - (SPIN_UP_DAYS + 1) * DAY
-    made = initialise(folder, place, first.date(), end and end.date())
+    made = initialise(folder, place, sorted(asked), first.date(), end and end.date())
     if as_json:
         return print_json(made)
     print_facts(
@@ -65,6 +64,8 @@ def init(
             "First day": made["start"],
         }
     )
+    for text in made["warnings"]:
+        out.print(f"\n{text}", style="yellow", soft_wrap=False)
     out.print(f"\nWrote {made['config']}. Next: cd {shlex.quote(str(folder))} && fluxwatch check")
     return None
 
@@ -107,13 +108,23 @@ def _print_probes(answers: dict[str, dict[str, Any]], as_json: bool) -> None:
 
 
 def _print_preview(preview: dict[str, Any]) -> None:
-    from fluxwatch.products.report.sectors import title_of
-
-    regions, focus = preview["regions"], preview["focus"]
+    focus = preview["focus"]
     label = " The inputs are synthetic." * preview["synthetic"]
     out.print(f"The settings and the first {preview['days_sampled']} day(s) can be run.{label}")
+    for gas, one in preview["species"].items():
+        _print_gas(gas.upper(), one, focus)
+    _print_costs(preview["per_day"])
+    print_table("Worth knowing", (), ([text] for text in preview["warnings"]))
+    for gas, one in preview["species"].items():
+        _print_verdict(gas.upper(), one["regions"], focus)
+    out.print("\nNext: fluxwatch serve, or fluxwatch run")
+
+
+def _print_gas(gas: str, preview: dict[str, Any], focus: str) -> None:
+    from fluxwatch.products.report.sectors import title_of
+
     print_table(
-        "What to expect after the spin-up, if other days are as cloudy as those",
+        f"{gas}: what to expect after the spin-up, if other days are as cloudy as those",
         ("Region", "kt/yr", "Seen a day", "Stations", "Error removed", "Constrained"),
         (
             (
@@ -124,26 +135,25 @@ def _print_preview(preview: dict[str, Any]) -> None:
                 f"{one['error_reduction']:.0%}",
                 _VERDICTS[one["decided_by"]],
             )
-            for name, one in regions.items()
+            for name, one in preview["regions"].items()
         ),
     )
     sectors = sorted(preview["sectors_tg_per_year"].items(), key=lambda pair: -pair[1])
     rows = ((title_of(name), f"{1e3 * total:,.1f}", name) for name, total in sectors)
-    print_table(f"The inventory of {focus}", ("Sector", "kt/yr", "In the files"), rows)
+    print_table(f"{gas}: the inventory of {focus}", ("Sector", "kt/yr", "In the files"), rows)
 
-    _print_costs(preview["per_day"])
-    print_table("Worth knowing", (), ([text] for text in preview["warnings"]))
+
+def _print_verdict(gas: str, regions: dict[str, Any], focus: str) -> None:
     if not regions[focus]["constrained"]:
         out.print(
-            f"\nThe total of {focus} cannot be constrained with these observations: its estimate "
+            f"\nThe {gas} total of {focus} cannot be constrained with these observations: its estimate "
             "will mostly repeat the inventory. Stations, or a clearer season, may help.",
             style="bold yellow",
         )
     elif weak := sum(not one["constrained"] for one in regions.values()):
         out.print(
-            f"\n{weak} region(s) cannot be constrained, and will mostly repeat the inventory."
+            f"\n{weak} region(s) cannot be constrained for {gas}, and will mostly repeat the inventory."
         )
-    out.print("\nNext: fluxwatch serve, or fluxwatch run")
 
 
 def _print_costs(cost: dict[str, float]) -> None:

@@ -57,10 +57,11 @@ def print_status(status: dict[str, Any]) -> None:
     scores = "bias", "error", "expected_error", "posterior_error", "chi_square"
     print_table(
         "Fit over the newest week, in ppb",
-        ("Kind", "Count", "Bias", "Error", "Expected", "Posterior", "Chi-square"),
+        ("Gas", "Kind", "Count", "Bias", "Error", "Expected", "Posterior", "Chi-square"),
         (
-            (kind, one["count"], *(f"{one[key]:.2f}" for key in scores))
-            for kind, one in status["scores"].items()
+            (gas, kind, one["count"], *(f"{one[key]:.2f}" for key in scores))
+            for gas, kinds in status["scores"].items()
+            for kind, one in kinds.items()
         ),
     )
     print_table(

@@ -5,6 +5,7 @@ import json
 import re
 import tomllib
 import zlib
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -14,6 +15,7 @@ from pydantic import Field, ValidationError, ValidationInfo, model_validator
 from fluxwatch.config.delivery import Target
 from fluxwatch.config.observations import ObservationSettings
 from fluxwatch.config.operation import CheckpointSettings, Name, OutputSettings, ServiceSettings
+from fluxwatch.config.roles import BOUNDARIES, SATELLITES, Role
 from fluxwatch.config.science import (
     AlertSettings,
     DomainSettings,
@@ -22,7 +24,7 @@ from fluxwatch.config.science import (
     WeatherSettings,
 )
 from fluxwatch.config.section import Section, beside_settings
-from fluxwatch.config.sources import DownloadSettings, Role, Sources
+from fluxwatch.config.sources import DownloadSettings, Sources
 from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.config.text import decode
 from fluxwatch.errors import SettingsError
@@ -76,22 +78,61 @@ class Settings(Section):
             return self
         if not self.inputs("weather"):
             raise ValueError("give weather.files, or a source of weather such as [sources.gfs]")
-        if not (self.species.ch4.inventory or self.sources.in_use("inventory")):
-            raise ValueError("give species.ch4.inventory, or a source such as [sources.edgar]")
+        for name, gas in self.species.gases.items():
+            if not (gas.inventory or self.inventory_sources(name)):
+                raise ValueError(
+                    f"give species.{name}.inventory, or a source such as [sources.edgar]"
+                )
+        land = self.species.co2 and self.species.co2.biosphere
+        if land and not (land.vegetation or land.fluxes or self.sources.carbontracker):
+            raise ValueError(
+                "without the land's uptake, fossil CO2 would come out wrong. Give vegetation or "
+                "fluxes under [species.co2.biosphere], or add [sources.carbontracker]"
+            )
         return self
+
+    @model_validator(mode="after")
+    def _serves_its_gases(self) -> Self:
+        users = {f"sources.{name}": one.gases for name, one in self.sources.in_use().items()}
+        for role, gas in SATELLITES.items():
+            if self.observations.satellite_of(gas).files:
+                users[f"observations.{role}"] = (gas,)
+        users |= {
+            f'report.inventories."{n}".{g}': (g,)
+            for n, one in self.report.inventories.items()
+            for g in one
+        }
+        if self.sources.boundary and self.sources.cams:
+            users["sources.cams, beside sources.boundary,"] = ("co2",)
+        for key, gases in users.items():
+            if self.species.gases.keys().isdisjoint(gases):
+                raise ValueError(f"{key} is for {gases[0]}. Add [species.{gases[0]}], or remove it")
+        return self
+
+    def inventory_sources(self, gas: str) -> list[str]:
+        """Name the sources that give a gas's inventory."""
+        sources = self.sources.in_use("inventory").items()
+        return [name for name, one in sources if gas in one.gases and name != "carbontracker"]
 
     def inputs(self, role: Role) -> list[Path]:
         """Return where the files of a role are looked for."""
-        gas, seen = self.species.ch4, self.observations
-        rasters = (one.file for one in gas.rasters.values())
-        own = {
-            "weather": self.weather.files,
-            "inventory": [*gas.inventory, *gas.points, *rasters, *gas.profiles.tables],
-            "boundary": gas.boundary,
-            "satellite": seen.tropomi_ch4.files,
-            "stations": seen.stations.files,
-        }
-        return [*own[role], *map(self.downloads_of, self.sources.in_use(role))]
+        gases, sources = self.species.gases, self.sources
+        own: Sequence[Path]
+        if gas := BOUNDARIES.get(role):
+            own = gases[gas].boundary if gas in gases else []
+            fetched = [n for n, one in sources.in_use("boundary").items() if gas in one.gases]
+            fetched = fetched[: gas in gases]  # of two that have the gas, the first
+        elif gas := SATELLITES.get(role):
+            own = self.observations.satellite_of(gas).files
+            fetched = [n for n, one in sources.in_use("satellite").items() if gas in one.gases]
+        elif role == "inventory":
+            own = [path for one in gases.values() for path in one.flux_files]
+            fetched = list(sources.in_use("inventory"))
+        elif role == "weather":
+            own, fetched = self.weather.files, list(sources.in_use("weather"))
+        else:
+            own, fetched = self.observations.stations.files, []
+        return [*own, *map(self.downloads_of, fetched)]
 
     def downloads_of(self, source: str) -> Path:
         """Return a source's folder. Its name changes with all that decides what is kept there."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fluxwatch.config.science import DomainSettings, FilterSettings
+from fluxwatch.config.settings import Settings
 from fluxwatch.errors import SettingsError
 
 _GROUPS = 6  # of sources, with the default sectors
@@ -12,10 +13,10 @@ _GROUPS = 6  # of sources, with the default sectors
 _BASE_BYTES, _PER_STATE_BYTE = 0.8e9, 3.0
 
 
-def memory_needed(domain: DomainSettings, ensemble: FilterSettings) -> float:
+def memory_needed(domain: DomainSettings, ensemble: FilterSettings, gases: int) -> float:
     """Estimate the bytes that a day takes at its peak."""
     columns, rows = domain.cells
-    values = domain.layers + 2 * _GROUPS * (ensemble.lag_days + 1)
+    values = gases * (domain.layers + 2 * _GROUPS * (ensemble.lag_days + 1))
     return _BASE_BYTES + _PER_STATE_BYTE * 4 * columns * rows * ensemble.members * values
 
 
@@ -27,9 +28,10 @@ def machine_memory() -> int:
     return size
 
 
-def require_room(domain: DomainSettings, ensemble: FilterSettings) -> None:
+def require_room(settings: Settings) -> None:
     """Refuse a domain that the machine cannot hold."""
-    if (needed := memory_needed(domain, ensemble)) > (present := machine_memory()):
+    domain, ensemble, gases = settings.domain, settings.filter, len(settings.species.gases)
+    if (needed := memory_needed(domain, ensemble, gases)) > (present := machine_memory()):
         columns, rows = domain.cells
         raise SettingsError(
             f"{columns:,} by {rows:,} cells with {ensemble.members} members need about "

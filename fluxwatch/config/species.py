@@ -30,8 +30,8 @@ class SectorSettings(Section):
     """Sectors of one group share their corrections; by default it follows from the name."""
     component: Literal["anthropogenic", "biosphere", "fire", "ocean"] | None = None
     """The tagged component that it adds to; by default it follows from the name."""
-    height_m: tuple[NonNegativeFloat, NonNegativeFloat] = (0.0, 0.0)
-    """The lowest and highest release height above the ground."""
+    height_m: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
+    """The lowest and highest release height above the ground; by default from the name."""
     ipcc: str | None = None
     """The category under which reports list it; by default it follows from the name."""
     months: Annotated[Weights, _weights(12)] | str | None = None
@@ -191,7 +191,7 @@ class BiosphereSettings(Section):
     """The user's own table, in its place."""
     fluxes: Files = ()
     """Gridded fluxes that follow the hours of the day, such as CarbonTracker's."""
-    error: Spread = 0.2
+    prior_error: Spread = 0.2
     """The relative error, in a cell, of the uptake, of the respiration and of the ocean's flux."""
     correlation_km: PositiveFloat = 100.0
     """The correlation length of that error."""

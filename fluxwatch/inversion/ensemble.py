@@ -5,14 +5,17 @@ from functools import cached_property
 
 import numpy as np
 
-from fluxwatch.config import Settings
+from fluxwatch.config import GasSettings, Settings
+from fluxwatch.config.species import BiosphereSettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import cartesian
 from fluxwatch.core.noise import generator, smooth_noise, standardise
 from fluxwatch.core.observations import COVARIATES
-from fluxwatch.core.units import DAY, PPB
+from fluxwatch.core.sources import EXCHANGES
+from fluxwatch.core.units import DAY, SPECIES
 from fluxwatch.core.windows import Window
 from fluxwatch.inversion.filter import Places
+from fluxwatch.inversion.tags import HAS_INFLOW
 from fluxwatch.transport.inflow import rim
 from fluxwatch.transport.mesh import Mesh
 
@@ -38,6 +41,7 @@ class State:
     free_log_factors: Floats  # the same had nothing been observed: the prior to compare with
     edge_offsets: Floats  # [edge cell, member], mol mol-1
     terms: Floats  # [term, member], float64, mol mol-1 per unit of its covariate
+    tags: Floats  # [level, y, x, tag], mol mol-1: the lanes that ``tags.TAGS`` names
     #: With adaptive inflation, its factors and their standard deviations in place of the members.
     air_inflation: Floats | None = None  # [level, y, x, 2]
     source_inflation: Floats | None = None  # [group, y, x, 2]
@@ -47,13 +51,23 @@ class State:
         return {name: block for name, block in vars(self).items() if block is not None}
 
 
+#: Each gas's state, by name. A member has the same weather in all of them.
+Ensemble = dict[str, State]
+
+
 @dataclass(frozen=True)
 class Prior:
-    """What is assumed of the state's errors before, and between, observations."""
+    """What is assumed of one gas's errors before, and between, observations."""
 
     settings: Settings
     mesh: Mesh
-    groups: int  # counting the unlisted sources
+    name: str  # the gas's
+    groups: tuple[str, ...]  # as ``Sources.groups``
+
+    @property
+    def gas(self) -> GasSettings:
+        """The gas's own settings."""
+        return self.settings.species.gases[self.name]
 
     @cached_property
     def places(self) -> dict[str, Places]:
@@ -73,14 +87,17 @@ class Prior:
         edges = self._edge_noise(time, "first edges")
         # The first air has the same errors as the air that is about to follow it.
         field = (concentration[..., None] + edges + np.zeros(members)).astype(np.float32)
+        if self.gas.air_error:
+            field += air_noise(self.settings, self.name, self.mesh, time)
         offsets = np.ascontiguousarray(rim(edges.transpose(2, 0, 1)).T)
-        return State(
-            field, logs, logs.copy(), offsets, self._term_noise(time, "first terms", False)
-        )
+        terms = self._term_noise(time, "first terms", False)
+        tags = (concentration[..., None] * HAS_INFLOW).astype(np.float32)
+        return State(field, logs, logs.copy(), offsets, terms, tags)
 
     def next_day(self, state: State, time: np.datetime64) -> State:
         """Begin a day's factors from the last day's, and drop the day that leaves the lag."""
-        kept = np.exp(-1 / self.settings.species.ch4.reversion_days)
+        days = np.array([self._errors_of(group).reversion_days for group in self.groups])
+        kept = np.exp(-1 / days)[:, None, None, None].astype(np.float32)
         noise, lag = self._factor_noise(time, "factors"), self.settings.filter.lag_days
         logs, free = (
             np.concatenate([_revert(ages[:1], kept, noise), ages[:lag]])
@@ -90,12 +107,12 @@ class Prior:
 
     def next_window(self, state: State, window: Window) -> State:
         """Let the inflow's errors and the biases drift over a window."""
-        gas = self.settings.species.ch4
+        air = self.gas.amounts
         edges = rim(self._edge_noise(window.start, "edges").transpose(2, 0, 1)).T
         edges = _revert(state.edge_offsets, np.exp(-window.duration / _EDGE_MEMORY), edges)
         rates = np.full((len(TERMS), 1), 1 / _BIAS_MEMORY)
         # This rate makes the variance grow by the square of the drift each day.
-        rates[0] = (gas.background_drift_ppb / max(gas.background_error_ppb, 1e-9)) ** 2 / (2 * DAY)
+        rates[0] = (air.background_drift / max(air.background_error, 1e-18)) ** 2 / (2 * DAY)
         noise = self._term_noise(window.start, "terms", state.terms[_CONSTANT].any())
         terms = _revert(state.terms, np.exp(-window.duration * rates), noise)
         return replace(state, edge_offsets=edges, terms=terms)
@@ -110,34 +127,58 @@ class Prior:
 
     def _field(self, time: np.datetime64, purpose: str, length: float) -> Floats:
         grid, (dy, dx) = self.mesh.grid, self.mesh.grid.spacing
-        rng = generator(self.settings.seed, time, purpose)
+        rng = _generator(self.settings, self.name, time, purpose)
         return smooth_noise(
             rng, grid.shape, (length / dy, length / dx), self.settings.filter.members
         )
 
+    def _errors_of(self, group: str) -> GasSettings | BiosphereSettings:
+        co2 = self.settings.species.co2
+        return co2.biosphere if co2 and self.gas is co2 and group in EXCHANGES else self.gas
+
     def _factor_noise(self, time: np.datetime64, purpose: str) -> Floats:
-        gas = self.settings.species.ch4
-        length, names = gas.correlation_km * 1e3, (f"{purpose} {g}" for g in range(self.groups))
-        noise = np.stack([self._field(time, name, length) for name in names])
-        broad = gas.broad_error * self._field(time, f"{purpose} broad", gas.broad_km * 1e3)
-        noise[:-1] = gas.prior_error * noise[:-1] + broad
-        noise[-1] *= _UNLISTED_ERROR
-        return noise
+        length, fields = self.gas.broad_km * 1e3, []
+        shared = self._field(time, f"{purpose} broad", length)
+        for number, group in enumerate(self.groups):
+            errors = self._errors_of(group)
+            local = self._field(time, f"{purpose} {number}", errors.correlation_km * 1e3)
+            # What makes an inventory wrong as a whole has no bearing on the land or the sea.
+            own = f"{purpose} broad {group}"
+            broad = shared if errors is self.gas else self._field(time, own, length)
+            fields.append(errors.prior_error * local + errors.broad_error * broad)
+        return np.stack([*fields[:-1], _UNLISTED_ERROR * local])
 
     def _edge_noise(self, time: np.datetime64, purpose: str) -> Floats:
-        error = self.settings.species.ch4.edge_error_ppb * PPB
+        error = self.gas.amounts.edge_error
         return error * self._field(time, purpose, _EDGE_LENGTH)
 
     def _term_noise(self, time: np.datetime64, purpose: str, with_constant: bool) -> Floats:
-        satellite = self.settings.observations.tropomi_ch4
-        constant = satellite.constant_bias_ppb * with_constant
-        background = self.settings.species.ch4.background_error_ppb
-        errors = np.array(
-            [background, constant, satellite.albedo_bias_ppb, satellite.latitude_bias_ppb]
-        )
-        rng = generator(self.settings.seed, time, purpose)
+        bias = self.settings.observations.satellite_of(self.name).amounts
+        biases = bias.constant_bias * with_constant, bias.albedo_bias, bias.latitude_bias
+        errors = np.array([self.gas.amounts.background_error, *biases])
+        rng = _generator(self.settings, self.name, time, purpose)
         noise = standardise(rng.standard_normal((len(TERMS), self.settings.filter.members)))
-        return np.asarray(PPB * errors[:, None] * noise)
+        return np.asarray(errors[:, None] * noise)
+
+
+def air_noise(settings: Settings, gas: str, mesh: Mesh, time: np.datetime64) -> Floats:
+    """Draw the error of ``air_error`` for the day that begins at a time, ``[level, y, x, member]``."""
+    own, rng = settings.species.gases[gas], _generator(settings, gas, time, "air")
+    across, upward = (1e3 * km for km in own.air_error_km)
+    (dy, dx), members = mesh.grid.spacing, settings.filter.members
+    draws = smooth_noise(rng, mesh.grid.shape, (across / dy, across / dx), members * mesh.layers)
+    # Bumps of this width, one at each level, sum to the wanted correlation.
+    bumps = np.exp(-np.square(np.subtract.outer(mesh.heights, mesh.heights) / upward))
+    bumps *= np.sqrt(np.gradient(mesh.heights))
+    mixed = np.einsum("kb,yxbm->kyxm", bumps, draws.reshape(*mesh.grid.shape, -1, members))
+    return np.float32(own.air_error * own.amounts.background) * standardise(mixed)
+
+
+def _generator(
+    settings: Settings, gas: str, time: np.datetime64, purpose: str
+) -> np.random.Generator:
+    """Give each gas its own numbers, whichever others are estimated."""
+    return generator(settings.seed + 2**32 * list(SPECIES).index(gas), time, purpose)
 
 
 def _revert(values: Floats, kept: Floats | float, noise: Floats) -> Floats:

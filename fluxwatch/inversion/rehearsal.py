@@ -5,7 +5,7 @@ So the mesh can be coarse, the same days can come again, and each observation is
 the forecast.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
@@ -19,10 +19,10 @@ from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.regrid import regrid
-from fluxwatch.core.sources import Sources
 from fluxwatch.core.windows import HOUR, Window
-from fluxwatch.inversion.ensemble import Prior, State
-from fluxwatch.inversion.forecast import BuiltInForecast, Forecast, Samples
+from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
+from fluxwatch.inversion.ensemble import Ensemble
+from fluxwatch.inversion.forecast import BuiltInForecast, Drivers, Forecast, Samples
 from fluxwatch.inversion.window import run_window
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.inflow import Inflow
@@ -37,8 +37,8 @@ class SampleDay:
     """A real day's inputs on the coarse mesh."""
 
     weather: list[Air]
-    sources: Sources
-    observations: list[Observations]  # by window
+    drivers: dict[str, Drivers]
+    observations: list[dict[str, Observations]]  # by window and gas
 
 
 class Rehearsal:
@@ -53,7 +53,12 @@ class Rehearsal:
         )
         self._mesh = replace(mesh, grid=Grid(x_edges, y_edges, mesh.grid.projection))
 
-    def add(self, weather: Sequence[Air], sources: Sources, seen: Sequence[Observations]) -> None:
+    def add(
+        self,
+        weather: Sequence[Air],
+        drivers: Mapping[str, Drivers],
+        seen: Sequence[Mapping[str, Observations]],
+    ) -> None:
         """Keep a coarse copy of a day's inputs."""
         step = np.gcd(_WEATHER_HOURS, self._settings.filter.window_hours) * HOUR
         names = (
@@ -71,34 +76,46 @@ class Rehearsal:
             for air in weather
             if not (air.time - weather[0].time) % step
         ]
-        fluxes = replace(
-            sources, scaled=self._mean(sources.scaled), fixed=self._mean(sources.fixed)
-        )
-        self._days.append(SampleDay(airs, fluxes, [self._merged(part) for part in seen]))
+        coarse = {gas: self._coarsened(one) for gas, one in drivers.items()}
+        merged = [{gas: self._merged(one) for gas, one in part.items()} for part in seen]
+        self._days.append(SampleDay(airs, coarse, merged))
 
-    def run(self, days: int, on_day: Callable[[int], None]) -> tuple[Floats, Floats]:
-        """Return the last state's oldest log factors on the fine grid, and its free ones."""
-        settings, start = self._settings, self._days[0].weather[0].time
-        prior = Prior(settings, self._mesh, len(self._days[0].sources.groups))
-        state, inflow = (
-            prior.draw(start, np.zeros(self._mesh.shape)),
-            Inflow.uniform(self._mesh.shape),
-        )
+    def run(self, days: int, on_day: Callable[[int], None]) -> dict[str, tuple[Floats, Floats]]:
+        """Return each gas's oldest log factors at the end, and its free ones, on the fine grid."""
+        settings, start, ensemble = self._settings, self._days[0].weather[0].time, Ensemble()
         for number, sample in zip(range(days), cycle(self._days)):
             day = Window(start + 24 * number * HOUR, start + 24 * (number + 1) * HOUR)
             shift = day.start - sample.weather[0].time
             weather = [replace(air, time=air.time + shift) for air in sample.weather]
-            forecast = BuiltInForecast(settings, self._mesh, weather, sample.sources, inflow)
+            forecast = BuiltInForecast(settings, self._mesh, weather, sample.drivers)
+            priors, agreeing = priors_of(forecast), partial(_agreeing, forecast)
             if number:
-                state = prior.next_day(state, day.start)
+                ensemble = next_ensemble(ensemble, priors, day)
             else:
-                forecast(state, day, Observations.none())  # the region's own plumes come first
+                fields = dict.fromkeys(priors, np.zeros(self._mesh.shape))
+                ensemble = first_ensemble(forecast, day, fields, repeats=1)
             windows = day.split(settings.filter.window_hours)
             for window, seen in zip(windows, sample.observations, strict=True):
-                moved = replace(seen, start=seen.start + shift, end=seen.end + shift)
-                state, _ = run_window(state, window, moved, partial(_agreeing, forecast), prior)
+                moved = {
+                    gas: replace(one, start=one.start + shift, end=one.end + shift)
+                    for gas, one in seen.items()
+                }
+                ensemble, _ = run_window(ensemble, window, moved, agreeing, priors)
             on_day(number + 1)
-        return self._refined(state.log_factors[-1]), self._refined(state.free_log_factors[-1])
+        return {
+            gas: (self._refined(state.log_factors[-1]), self._refined(state.free_log_factors[-1]))
+            for gas, state in ensemble.items()
+        }
+
+    def _coarsened(self, drivers: Drivers) -> Drivers:
+        fine = drivers.sources
+        sources = replace(fine, scaled=self._mean(fine.scaled), fixed=self._mean(fine.fixed))
+        hourly = {
+            sector: self._mean(factors * fine.scaled[sector])
+            / np.where(sources.scaled[sector] == 0, 1, sources.scaled[sector])
+            for sector, factors in drivers.hourly.items()
+        }
+        return Drivers(sources, Inflow.uniform(self._mesh.shape), hourly)
 
     def _mean(self, maps: Floats) -> Floats:
         """Average ``[..., y, x]`` over the coarse cells."""
@@ -119,8 +136,11 @@ class Rehearsal:
         return logs[:, rows[:, None], np.searchsorted(coarse.x_edges, self._fine.x) - 1]
 
 
-def _agreeing(forecast: Forecast, state: State, window: Window, seen: Observations) -> Samples:
-    samples = forecast(state, window, seen)
-    shift = seen.value - samples.equivalents.mean(axis=1)
-    equivalents = samples.equivalents + shift[:, None]
-    return replace(samples, equivalents=equivalents, clean_air=samples.clean_air + shift)
+def _agreeing(
+    forecast: Forecast, ensemble: Ensemble, window: Window, seen: Mapping[str, Observations]
+) -> dict[str, Samples]:
+    agreeing = {}
+    for gas, samples in forecast(ensemble, window, seen).items():
+        shift = seen[gas].value - samples.equivalents.mean(axis=1)
+        agreeing[gas] = replace(samples, equivalents=samples.equivalents + shift[:, None])
+    return agreeing

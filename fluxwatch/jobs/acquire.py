@@ -10,7 +10,7 @@ import structlog
 
 from fluxwatch import __version__
 from fluxwatch.config import Settings
-from fluxwatch.config.sources import Role
+from fluxwatch.config.roles import BOUNDARIES, Role
 from fluxwatch.errors import Fault, InputError, SettingsError
 from fluxwatch.jobs.files import has_settled, matching, signature
 from fluxwatch.jobs.input_file import DayFiles, InputFile
@@ -22,8 +22,8 @@ from fluxwatch.state.ledger.files import Examined
 log = structlog.get_logger()
 
 _REQUIRED_BY = {
-    "inventory": "species.ch4.inventory, .points, .rasters and .profiles",
-    "boundary": "species.ch4.boundary",
+    "inventory": "the files under [species]",
+    **{role: f"species.{gas}.boundary" for role, gas in BOUNDARIES.items()},
 }
 
 
@@ -35,6 +35,7 @@ class Catalogue:
         # What a verdict on a file depends on, besides the file.
         context = (
             __version__,
+            list(settings.species.gases),
             settings.domain.model_dump(exclude={"regions", "focus", "borders"}),
             settings.observations.stations.model_dump(
                 include={"time_zone", "date_order", "decimal_mark"}

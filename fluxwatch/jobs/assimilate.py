@@ -3,13 +3,14 @@
 from collections import Counter
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from fluxwatch.core.observations import Observations
-from fluxwatch.core.sources import factors_from_logs
-from fluxwatch.core.units import PPB
-from fluxwatch.inversion.ensemble import Prior, State
+from fluxwatch.core.units import SPECIES
+from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
+from fluxwatch.inversion.ensemble import Ensemble
 from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.inversion.window import Fate, Fit, run_window
 from fluxwatch.jobs.domain import Domain
@@ -27,7 +28,7 @@ from fluxwatch.state.snapshot import read_state, write_state
 
 SOURCES, RECORD = "sources.nc", "record.json"
 #: The day's own log factors, which later days' alerts compare with when its state is gone.
-FACTORS = "factors.npy"
+FACTORS = "factors.npz"
 #: The products that later days cannot change, and that each version copies from the checkpoint.
 CONCENTRATIONS, OBSERVATIONS = "concentrations.nc", "observations.nc"
 _FIT = "fit.npz"
@@ -42,20 +43,15 @@ def record_in(checkpoint: Checkpoint) -> DayRecord:
 class DayRun:
     """The ensemble on its way through one day."""
 
-    def __init__(self, domain: Domain, inputs: PreparedDay, state: State | None) -> None:
-        """Begin the day from the last one's ``state``; with none, the ensemble starts here."""
+    def __init__(self, domain: Domain, inputs: PreparedDay, ensemble: Ensemble | None) -> None:
+        """Begin the day from the last one's ``ensemble``; with none, the ensemble starts here."""
         settings, self._hours = domain.settings, domain.day(inputs.day)
-        self._domain, self._inputs, self._is_first = domain, inputs, state is None
-        self._prior = Prior(settings, domain.mesh, len(inputs.sources.groups))
-        self._forecast = BuiltInForecast(
-            settings, domain.mesh, inputs.weather, inputs.sources, inputs.inflow, inputs.hourly
-        )
+        self._domain, self._inputs = domain, inputs
+        self._forecast = BuiltInForecast(settings, domain.mesh, inputs.weather, inputs.drivers)
+        self._priors = priors_of(self._forecast)
         self._windows = self._hours.split(settings.filter.window_hours)
-        self._done, self._fits = 0, list[Fit]()
-        if state is None:
-            self.state = self._prior.draw(self._hours.start, inputs.first_field)
-        else:
-            self.state = self._prior.next_day(state, self._hours.start)
+        self._done, self._fits = 0, {gas: list[Fit]() for gas in self._priors}
+        self.ensemble = next_ensemble(ensemble, self._priors, self._hours) if ensemble else {}
 
     @property
     def is_finished(self) -> bool:
@@ -65,34 +61,40 @@ class DayRun:
     @property
     def size(self) -> int:
         """Somewhat more bytes than its checkpoint takes."""
-        return int(1.1 * sum(block.nbytes for block in self.state.blocks().values())) + 2**20
+        blocks = (block for state in self.ensemble.values() for block in state.blocks().values())
+        return int(1.1 * sum(block.nbytes for block in blocks)) + 2**20
 
     def run_next_window(self) -> None:
         """Forecast and analyse one window."""
-        if self._is_first and not self._done:
-            # Fill the air with the region's own plumes first, by repeating this day's weather.
-            # Otherwise the first analysis would put their absence down to the background.
-            for _ in range(max(self._domain.settings.filter.lag_days, 1)):
-                self._forecast(self.state, self._hours, Observations.none())
+        if not self.ensemble:
+            self.ensemble = first_ensemble(
+                self._forecast,
+                self._hours,
+                self._inputs.first_fields,
+                repeats=max(self._domain.settings.filter.lag_days, 1),
+            )
         window, seen = self._windows[self._done], self._inputs.observations[self._done]
-        self.state, fit = run_window(self.state, window, seen, self._forecast, self._prior)
-        self._fits.append(fit)
+        self.ensemble, fits = run_window(self.ensemble, window, seen, self._forecast, self._priors)
+        for gas, fit in fits.items():
+            self._fits[gas].append(fit)
         self._done += 1
 
     def suspend(self, folder: Path) -> None:
         """Save the windows that have run."""
-        write_state(folder / STATE, self.state)
-        arrays = dict(vars(Fit.join(self._fits)))
-        seen = {f"seen_{name}": one for name, one in arrays.pop("observations").arrays().items()}
-        np.savez(folder / _FIT, windows=self._done, **arrays, **seen)
+        write_state(folder / STATE, self.ensemble)
+        for gas, fits in self._fits.items():
+            arrays = dict(vars(Fit.join(fits)))
+            seen = {f"seen_{key}": one for key, one in arrays.pop("observations").arrays().items()}
+            np.savez(folder / f"{gas}_{_FIT}", windows=self._done, **arrays, **seen)
 
     def resume(self, folder: Path) -> None:
         """Go on from what ``suspend`` saved."""
-        self.state = read_state(folder / STATE)
-        with np.load(folder / _FIT) as saved:
-            seen = Observations(*(saved[f"seen_{item.name}"] for item in fields(Observations)))
-            self._fits = [Fit(seen, *(saved[item.name] for item in fields(Fit)[1:]))]
-            self._done = int(saved["windows"])
+        self.ensemble = read_state(folder / STATE)
+        for gas in self._fits:
+            with np.load(folder / f"{gas}_{_FIT}") as saved:
+                seen = Observations(*(saved[f"seen_{item.name}"] for item in fields(Observations)))
+                self._fits[gas] = [Fit(seen, *(saved[item.name] for item in fields(Fit)[1:]))]
+                self._done = int(saved["windows"])
 
     def save(self, folder: Path, baseline: Path | None, recent: list[DayTotal]) -> DayRecord:
         """Write the finished day's checkpoint files, and return its record.
@@ -100,43 +102,51 @@ class DayRun:
         ``baseline`` holds the ``FACTORS`` that say what emissions to expect, and ``recent`` is the
         day before's.
         """
-        domain, inputs, fit = self._domain, self._inputs, Fit.join(self._fits)
-        write_state(folder / STATE, self.state)
-        np.save(folder / FACTORS, self.state.log_factors[0])
-        frame, record = domain.frame(inputs.day), _with_fates(inputs.record, fit)
-        record.fit, record.alerts = fit_scores(fit), observation_alerts(fit, domain.settings.alerts)
-        if baseline:
-            logs = np.load(baseline), self.state.log_factors[0]
-            expected, found = (inputs.sources.flux(factors_from_logs(one)) for one in logs)
-            areas = domain.regions.areas
-            record.alerts += emission_alerts(
-                expected, found, domain.grid, areas, domain.settings.alerts
-            )
-        record.recent = [*recent[1 - _RECENT_DAYS :], self._day_total(record)]
-        reference = domain.settings.species.ch4.background_ppb * PPB
-        ground = inputs.weather[-1].surface_pressure
-        air = concentration_maps(frame, domain.mesh, self.state, reference, ground)
-        title = f"Methane concentrations at the end of {inputs.day}"
-        frame.write(air, folder / CONCENTRATIONS, title)
-        title = f"Methane observations of {inputs.day}"
-        frame.write(observation_points(fit), folder / OBSERVATIONS, title, featureType="point")
-        frame.write(sources_dataset(frame, inputs.sources), folder / SOURCES, "The day's inventory")
+        domain, inputs, ensemble = self._domain, self._inputs, self.ensemble
+        write_state(folder / STATE, ensemble)
+        logs: dict[str, Any] = {gas: state.log_factors[0] for gas, state in ensemble.items()}
+        np.savez(folder / FACTORS, **logs)
+        fits = {gas: Fit.join(parts) for gas, parts in self._fits.items()}
+        own = {gas: self._record_of(gas, fit, baseline) for gas, fit in fits.items()}
+        record = inputs.record.with_gases(own)
+        record.fit = {gas: fit_scores(fit) for gas, fit in fits.items()}
+        totals = [self._day_total(gas, record) for gas in ensemble]
+        record.recent = [*recent, *totals][-_RECENT_DAYS * len(totals) :]
+
+        frame, ground = domain.frame(inputs.day), inputs.weather[-1].surface_pressure
+        air = concentration_maps(frame, domain.mesh, ensemble, domain.settings, ground)
+        frame.write(air, folder / CONCENTRATIONS, f"Concentrations at the end of {inputs.day}")
+        title = f"Observations of {inputs.day}"
+        frame.write(observation_points(fits), folder / OBSERVATIONS, title, featureType="point")
+        sources = {gas: one.sources for gas, one in inputs.drivers.items()}
+        frame.write(sources_dataset(frame, sources), folder / SOURCES, "The day's inventory")
         (folder / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
         return record
 
-    def _day_total(self, record: DayRecord) -> DayTotal:
-        logs, focus = (
-            (self.state.log_factors[0], self.state.free_log_factors[0]),
-            self._domain.focus,
-        )
-        estimate = Estimate.from_logs(self._inputs.sources, *logs)
+    def _record_of(self, gas: str, fit: Fit, baseline: Path | None) -> DayRecord:
+        domain, record = self._domain, _fates(fit, self._inputs.record, len(self.ensemble) == 1)
+        record.alerts = observation_alerts(fit, SPECIES[gas], domain.settings.alerts)
+        if baseline:
+            with np.load(baseline) as saved:
+                logs = saved[gas], self.ensemble[gas].log_factors[0]
+            sources = self._inputs.drivers[gas].sources
+            expected, found = (sources.flux(sources.factors(one)) for one in logs)
+            record.alerts += emission_alerts(
+                gas, expected, found, domain.grid, domain.regions.areas, domain.settings
+            )
+        return record
+
+    def _day_total(self, gas: str, record: DayRecord) -> DayTotal:
+        state, inputs, focus = self.ensemble[gas], self._inputs, self._domain.focus
+        logs = state.log_factors[0], state.free_log_factors[0]
+        estimate = Estimate.from_logs(inputs.drivers[gas].sources, *logs)
         return day_total(
-            self._inputs.day, estimate, focus, self._domain.regions.areas[focus], record
+            inputs.day, gas, estimate, focus, self._domain.regions.areas[focus], record
         )
 
 
-def _with_fates(record: DayRecord, fit: Fit) -> DayRecord:
-    record = record.model_copy(deep=True)
+def _fates(fit: Fit, prepared: DayRecord, is_only_gas: bool) -> DayRecord:
+    record = DayRecord()
     for fate in Fate:
         record.count(fate.name.lower(), int(np.count_nonzero(fit.fate == fate)))
     if far := fit.observations[fit.fate == Fate.OUTLIER]:
@@ -144,7 +154,10 @@ def _with_fates(record: DayRecord, fit: Fit) -> DayRecord:
         text = f"{len(far)} observations were too far from the forecast to be used, at {sites}."
         record.note("outliers", f"{text} A sudden large release would look like this.")
     if Fate.ASSIMILATED not in fit.fate:
-        if reasons := Counter(record.observations) + record.rejected_pixels():
+        reasons = Counter(record.observations)
+        if is_only_gas:  # the counts from before the filter are of all gases together
+            reasons += Counter(prepared.observations) + prepared.rejected_pixels()
+        if reasons:
             counts = ", ".join(f"{number} {why}" for why, number in reasons.most_common())
             record.note("all_rejected", f"Every observation of this day was left out: {counts}.")
         record.note("no_observations", "No observation was assimilated on this day.")

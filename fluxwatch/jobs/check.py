@@ -14,13 +14,14 @@ from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS, days_from, end_of, last_ended
 from fluxwatch.config.remote import Secret
 from fluxwatch.config.size import require_room
-from fluxwatch.core.observations import Platform
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.errors import FluxwatchError, MissingWeatherError, SettingsError
 from fluxwatch.inversion.rehearsal import Rehearsal
 from fluxwatch.jobs.cost import costs
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.fetch import Fetcher
 from fluxwatch.jobs.order import Order
+from fluxwatch.jobs.other_inventories import other_inventories
 from fluxwatch.jobs.prepare import PreparedDay
 from fluxwatch.jobs.reader import Reader
 from fluxwatch.jobs.supply import Supply
@@ -58,7 +59,7 @@ def check(
     settings: Settings, now: datetime, days: int | None, progress: Progress
 ) -> dict[str, Any]:
     """Preview a run. Downloads are kept for it, and nothing else is."""
-    require_room(settings.domain, settings.filter)
+    require_room(settings)
     require_state_fits(settings)
     domain, state = Domain(settings), settings.output.state
     warnings = [note.text for note in domain.regions.notes()] + _secret_faults(settings)
@@ -73,43 +74,35 @@ def check(
         if settings.sources.in_use():  # a running service would be writing the same downloads
             stack.enter_context(only_one(state, "writer"))
         sampler = _Sampler(domain, now, scratch, stack, progress)
-        rehearsal, coverage = Rehearsal(settings, domain.mesh), _Coverage(domain)
+        rehearsal = Rehearsal(settings, domain.mesh)
+        coverage = {gas: _Coverage(domain) for gas in settings.species.gases}
         for inputs in sampler.days(last_ended(settings, now), days):
-            rehearsal.add(inputs.weather, inputs.sources, inputs.observations)
-            coverage.add(inputs)
+            rehearsal.add(inputs.weather, inputs.drivers, inputs.observations)
+            for gas, seen in coverage.items():
+                seen.add([window[gas] for window in inputs.observations])
             warnings += [note.text for note in inputs.record.notes]
         for files in sampler.supply.catalogue.files.values():
             warnings += [
                 f"{one.origin} is set aside: {one.problem}" for one in files if one.problem
             ]
+        warnings += [
+            f"{gas.upper()} in {name} cannot be compared with: {total}."
+            for gas, others in other_inventories(domain, [inputs.day]).items()
+            for name, total in others.items()
+            if isinstance(total, str)
+        ]
         sums = _expected(rehearsal, domain, inputs, progress)
         progress("Timing one day", 0, 1)
         cost = costs(domain, inputs, scratch, sampler.reader, sampler.seconds)
         cost |= sampler.downloads()
         progress("Timing one day", 1, 1)
 
-    rows, (columns, lines) = sums.rows(), settings.domain.cells
     return {
         "synthetic": settings.synthetic,
         "focus": domain.focus,
-        "cells": [columns, lines],
+        "cells": list(settings.domain.cells),
         "days_sampled": len(sampler.seconds),
-        "regions": {
-            row.region: {
-                "inventory_tg_per_year": row.prior,
-                **coverage.of(row.region),
-                "error_reduction": row.error_reduction,
-                "decided_by": decider(row.error_reduction),
-                "constrained": bool(row.error_reduction >= CONSTRAINED),
-            }
-            for row in rows
-            if row.sector == ALL_SECTORS
-        },
-        "sectors_tg_per_year": {
-            row.sector: row.prior
-            for row in rows
-            if row.region == domain.focus and row.sector in inputs.sources.sectors[:-1]
-        },
+        "species": {gas: _preview(sums[gas], coverage[gas], domain.focus) for gas in sums},
         "per_day": cost,
         "warnings": list(dict.fromkeys(sampler.warnings + warnings)),
     }
@@ -188,9 +181,9 @@ class _Coverage:
         self._days, self._seen = 0, np.zeros(domain.grid.shape)
         self._sites: set[tuple[float, float]] = set()
 
-    def add(self, inputs: PreparedDay) -> None:
+    def add(self, windows: list[Observations]) -> None:
         seen = np.zeros(self._grid.shape, bool)
-        for part in inputs.observations:
+        for part in windows:
             columns = part[part.on(Platform.SATELLITE)]
             samples = part[part.on(Platform.STATION, Platform.GROUND_COLUMN) & part.assimilate]
             seen |= self._grid.tally(columns.lon, columns.lat) > 0
@@ -205,13 +198,38 @@ class _Coverage:
         }
 
 
+def _preview(sums: Sums, coverage: _Coverage, focus: str) -> dict[str, Any]:
+    rows = sums.rows()
+    return {
+        "regions": {
+            row.region: {
+                "inventory_tg_per_year": row.prior,
+                **coverage.of(row.region),
+                "error_reduction": row.error_reduction,
+                "decided_by": decider(row.error_reduction),
+                "constrained": bool(row.error_reduction >= CONSTRAINED),
+            }
+            for row in rows
+            if row.sector == ALL_SECTORS
+        },
+        "sectors_tg_per_year": {
+            row.sector: row.prior
+            for row in rows
+            if row.region == focus and row.sector in sums.sectors[:-1]
+        },
+    }
+
+
 def _expected(
     rehearsal: Rehearsal, domain: Domain, inputs: PreparedDay, progress: Progress
-) -> Sums:
-    """Return the totals of a final day soon after the spin-up."""
+) -> dict[str, Sums]:
+    """Return each gas's totals of a final day soon after the spin-up."""
     days = SPIN_UP_DAYS + _DAYS_BEYOND + domain.settings.filter.lag_days
     logs = rehearsal.run(days, lambda done: progress("Rehearsing the filter", done, days))
-    return Sums.of(Estimate.from_logs(inputs.sources, *logs), domain.regions.areas)
+    return {
+        gas: Sums.of(Estimate.from_logs(one.sources, *logs[gas]), domain.regions.areas)
+        for gas, one in inputs.drivers.items()
+    }
 
 
 def _secret_faults(settings: Settings) -> list[str]:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from fluxwatch.config.deadlines import DAY, look_back
 from fluxwatch.config.size import machine_memory
-from fluxwatch.inversion.ensemble import Prior
+from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
+from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.jobs.assimilate import DayRun
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.prepare import PreparedDay
 from fluxwatch.jobs.reader import Reader
-from fluxwatch.jobs.version import estimate_of, write_version
+from fluxwatch.jobs.version import estimates_of, write_version
 from fluxwatch.processes import peak_memory
 from fluxwatch.products.folders import staged
 from fluxwatch.state.checkpoints import Checkpoints
@@ -27,13 +28,13 @@ def costs(
     """Return the seconds and bytes of a day; ``reading`` holds the seconds of each sample day."""
     settings, day, checkpoints = domain.settings, inputs.day, Checkpoints(scratch)
     archived = size_of(scratch.folder) / len(reading)
-    prior = Prior(settings, domain.mesh, len(inputs.sources.groups))
-    state = prior.draw(domain.day(day).start, inputs.first_field)
+    forecast = BuiltInForecast(settings, domain.mesh, inputs.weather, inputs.drivers)
+    ensemble = first_ensemble(forecast, domain.day(day), inputs.first_fields, repeats=0)
     for _ in range(settings.filter.lag_days):
-        state = prior.next_day(state, domain.day(day).start)
+        ensemble = next_ensemble(ensemble, priors_of(forecast), domain.day(day))
 
     started = time.monotonic()
-    run = DayRun(domain, inputs, state)
+    run = DayRun(domain, inputs, ensemble)
     while not run.is_finished:
         run.run_next_window()
     with checkpoints.writing(day, {"settings": settings.as_json()}, run.size) as folder:
@@ -45,10 +46,10 @@ def costs(
     for version in (1, 2):
         started, product = time.monotonic(), Product(day, version, "provisional", "")
         with staged(scratch.folder / product.name) as folder:
-            write_version(folder, domain, product, own, estimate_of(own, own, 0), day)
+            write_version(folder, domain, product, own, estimates_of(own, own, 0), day)
     publishing = time.monotonic() - started
 
-    is_revised = settings.inputs("satellite") and not settings.observations.tropomi_ch4.hold_day
+    is_revised = settings.inputs("tropomi_ch4") and not settings.observations.tropomi_ch4.hold_day
     again = _ORBIT_DELAY_DAYS if is_revised else 0
     versions, keep = 1 + bool(settings.filter.lag_days) + again, settings.checkpoints
     kept_days = max(keep.keep_days, keep.keep_count, look_back(settings) / DAY) + 1

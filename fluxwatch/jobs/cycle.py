@@ -12,7 +12,7 @@ from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, days_from, end_of, last_ended, look_back, waits
 from fluxwatch.config.size import require_room
 from fluxwatch.errors import MissingWeatherError, NotYetError, OperatingError
-from fluxwatch.inversion.ensemble import State
+from fluxwatch.inversion.ensemble import Ensemble
 from fluxwatch.jobs.assimilate import FACTORS, DayRun, record_in
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.fetch import Fetcher
@@ -41,7 +41,7 @@ def run_cycle(settings: Settings, order: Order, reader: Reader | None = None) ->
     A ``reader`` that is passed in outlives the run, which saves a later one its start.
     """
     enter("acquire")
-    require_room(settings.domain, settings.filter)
+    require_room(settings)
     folder = settings.output.state
     with (
         only_one(folder, "writer", order.lock_seconds),
@@ -149,7 +149,7 @@ class _Cycle:
         for role, files in self._supply.catalogue.files.items():
             if role == "weather" or role not in allowed or self._order.now >= end + allowed[role]:
                 continue
-            if role == "satellite" and not self._settings.observations.tropomi_ch4.hold_day:
+            if role == "tropomi_ch4" and not self._settings.observations.tropomi_ch4.hold_day:
                 continue
             if not any(f.span and not f.problem and f.span[1] >= end.timestamp() for f in files):
                 raise NotYetError(
@@ -157,7 +157,7 @@ class _Cycle:
                     f"{end + allowed[role]:%Y-%m-%d %H:%M} UTC, or with `run --until`."
                 )
 
-    def _run_day(self, day: date, state: State | None, missing: list[str]) -> State:
+    def _run_day(self, day: date, state: Ensemble | None, missing: list[str]) -> Ensemble:
         """Take ``state``, or else the newest checkpoint's, through a day, and record the day."""
         enter("prepare", day)
         last = self._checkpoints.newest(self._ledger)
@@ -165,9 +165,10 @@ class _Cycle:
             last.verify(with_state=False)
             state = read_state(last.file(STATE))
         inputs, uses, offers = self._supply.prepare(day, missing)
-        groups = dict(
-            zip(inputs.sources.sectors[:-1], inputs.sources.group_of_sector, strict=False)
-        )
+        groups = {
+            gas: dict(zip(one.sources.sectors[:-1], one.sources.group_of_sector, strict=False))
+            for gas, one in inputs.drivers.items()
+        }
         setup = describe(self._settings, groups, inputs.blended, last)
         if last:
             inputs.record.notes += require_settings_fit(last, self._settings)
@@ -205,7 +206,7 @@ class _Cycle:
             self._ledger.days.complete(day, checksum, uses, offers, _summary(record))
             self._checkpoints.drop_unfinished()
         self._tell(record)
-        return run.state
+        return run.ensemble
 
     def _baseline(self, day: date) -> Path | None:
         """Return the factors of a lag ago, unless the ensemble was then still spinning up."""

@@ -2,27 +2,19 @@
 
 import difflib
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import shapely
 
 from fluxwatch.adapters.borders import countries
 from fluxwatch.adapters.geojson import read_regions
-from fluxwatch.adapters.inventory import Inventory, Selection
 from fluxwatch.config import DomainSettings, Settings
 from fluxwatch.core.grid import Grid, lambert_projection
-from fluxwatch.core.profiles import Profile
 from fluxwatch.core.regions import region_shares
-from fluxwatch.core.sources import UNLISTED, Sources, default_group
-from fluxwatch.core.units import CH4
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError, SettingsError
-from fluxwatch.jobs.files import matching
-from fluxwatch.jobs.prepare_additions import Additions, prepare_additions
-from fluxwatch.jobs.prepare_profiles import prepare_profiles
-from fluxwatch.jobs.prepare_sources import prepare_sources
+from fluxwatch.jobs.fluxes import Fluxes
 from fluxwatch.products.cf import Frame
-from fluxwatch.products.record import Note
 from fluxwatch.products.regions import Regions
 from fluxwatch.products.report.maps import Backdrop
 from fluxwatch.products.totals import DOMAIN
@@ -49,8 +41,6 @@ class Domain:
         self.grid = make_grid(settings.domain)
         self.mesh = Mesh(self.grid, settings.domain.layers, settings.domain.top_hpa * 100)
         self.focus = settings.domain.focus or DOMAIN
-        #: The day's inventory on the grid, with its caveats; most days repeat the one before.
-        self.sources = lru_cache(maxsize=1)(self._sources)
 
     def day(self, day: date) -> Window:
         """Return the hours of a day."""
@@ -93,39 +83,6 @@ class Domain:
         return regions
 
     @cached_property
-    def inventory(self) -> Inventory:
-        """The inventory's files."""
-        settings = self.settings
-        own = matching(settings.species.ch4.inventory, required_by="species.ch4.inventory")
-        fetched = matching(map(settings.downloads_of, settings.sources.in_use("inventory")))
-        return Inventory([*own, *fetched], CH4)
-
-    @cached_property
-    def additions(self) -> Additions:
-        """The point sources and rasters that are added to it."""
-        return prepare_additions(self.settings, self.grid)
-
-    @cached_property
-    def group_of_sector(self) -> dict[str, str]:
-        """The group of each sector, in the order of their names."""
-        gas = self.settings.species.ch4
-        sectors = sorted({*self.inventory.sectors, *self.additions.fluxes})
-        if unknown := sorted(set(gas.sectors) - set(sectors)):
-            raise SettingsError(
-                f"species.ch4.sectors names {', '.join(unknown)}, which the inventory lacks. "
-                f"Its sectors are {', '.join(sectors)}."
-            )
-        if UNLISTED in (*sectors, *(sector.group for sector in gas.sectors.values())):
-            raise SettingsError(f"The name {UNLISTED!r} is taken. Rename that sector or group.")
-        return {name: gas.sector(name).group or default_group(name) for name in sectors}
-
-    @cached_property
-    def profiles(self) -> tuple[dict[str, Profile], list[Note]]:
-        """The sectors' profiles in time, with their caveats."""
-        return prepare_profiles(self.settings, list(self.group_of_sector), self.inventory)
-
-    def _sources(self, selection: Selection) -> tuple[Sources, list[Note]]:
-        floor = self.settings.species.ch4.floor
-        return prepare_sources(
-            self.inventory, selection, self.additions, self.grid, self.group_of_sector, floor
-        )
+    def fluxes(self) -> dict[str, Fluxes]:
+        """Each gas's sources and sinks."""
+        return {gas: Fluxes(self.settings, gas, self.grid) for gas in self.settings.species.gases}

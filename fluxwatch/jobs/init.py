@@ -15,7 +15,7 @@ from fluxwatch.adapters.geojson import read_regions, write_regions
 from fluxwatch.config import load_settings
 from fluxwatch.config.science import require_box
 from fluxwatch.config.size import memory_needed
-from fluxwatch.config.sources import Boundary, Edgar, Fires, Gfs, Tropomi, Wetlands
+from fluxwatch.config.sources import Boundary, CarbonTracker, Edgar, Fires, Gfs, Tropomi, Wetlands
 from fluxwatch.core.regions import in_every_turn
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.plan import BUFFER_KM, Plan, main_part, plan_for
@@ -46,10 +46,7 @@ focus = {focus}  # the region that reports open with
 lag_days = {lag}  # a day's emissions are corrected for as long as its air stays near
 half_width_km = {half_width:.0f}  # an observation has no effect beyond twice this
 
-{correlation}[observations.tropomi_ch4]
-hold_day = false  # publish each day at once, and revise it when its orbits come
-
-# Your own stations, as CSV, spreadsheets or the networks' files:
+{gases}# Your own stations, as CSV, spreadsheets or the networks' files:
 #   [observations.stations]
 #   files = "stations"
 
@@ -61,23 +58,56 @@ name = "{name}"
 url = "{gfs}"
 degrees = {gfs_degrees}
 
-[sources.tropomi]  # satellite columns
-catalogue_url = "{catalogue}"
-url = "{tropomi}"
-
 [sources.edgar]  # emissions from human activity
 url = "{edgar}"
 year = {year}
 
+[sources.fires]
+url = "{fires}"
+"""
+_GASES = {
+    "ch4": """\
+[species.ch4]
+{correlation}
+[observations.tropomi_ch4]
+hold_day = false  # publish each day at once, and revise it when its orbits come
+
+""",
+    "co2": """\
+[species.co2]
+background_ppm = {ppm:.0f}  # a first guess of the air that flows in; observations correct it
+{correlation}# The land's uptake is CarbonTracker's, of another year. VPRM follows each day's own weather:
+#   [species.co2.biosphere]
+#   vegetation = "vegetation.nc"
+
+# OCO-2's Lite files, which need an account with NASA:
+#   [observations.oco2]
+#   files = "oco2"
+
+""",
+}
+_SOURCES = {
+    "ch4": """
+[sources.tropomi]  # satellite columns of methane
+catalogue_url = "{catalogue}"
+url = "{tropomi}"
+
 [sources.wetlands]
 url = "{wetlands}"
 
-[sources.fires]
-url = "{fires}"
-
-[sources.boundary]  # the air that flows in
+[sources.boundary]  # the methane that flows in
 url = "{boundary}"
-"""
+""",
+    "co2": """
+[sources.carbontracker]  # CO2 from the land and the sea
+url = "{carbontracker}"
+""",
+}
+_NO_CO2_SOURCE = (
+    "No source observes CO2 without an account. Until you name stations or OCO-2 files in the "
+    "settings, its estimate repeats the inventory."
+)
+_PPM_IN_2020, _PPM_A_YEAR = 413.0, 2.5  # NOAA's global mean
 
 
 @dataclass(frozen=True)
@@ -152,7 +182,9 @@ def _lands_in(outline: shapely.Geometry) -> str:
     return f"It touches {', '.join(sorted(names))}." if names else "It touches no land; check it."
 
 
-def initialise(folder: Path, place: Place, start: date, end: date | None) -> dict[str, Any]:
+def initialise(
+    folder: Path, place: Place, gases: list[str], start: date, end: date | None
+) -> dict[str, Any]:
     """Write ``config.toml`` and ``regions.geojson``, and say what was chosen."""
     config, polygons = folder / "config.toml", folder / "regions.geojson"
     if taken := next((path for path in (config, polygons) if path.exists()), None):
@@ -164,14 +196,14 @@ def initialise(folder: Path, place: Place, start: date, end: date | None) -> dic
         )
     if end and end < start:
         raise SettingsError(f"--end ({end}) is before the start ({start}). Give --start too.")
-    plan = plan_for(place.outline)
+    plan = plan_for(place.outline, len(gases))
     least = _CELLS_IN_A_PROVINCE * plan.domain.cell_degrees**2 * len(place.provinces)
     regions = {place.name: place.outline} | place.parts
     regions |= place.provinces if place.outline.area >= least else {}
     with Disk(folder).writing():
         folder.mkdir(parents=True, exist_ok=True)
         write_regions(polygons, regions)
-        config.write_text(_text(folder, place, plan, start, end), encoding="utf-8")
+        config.write_text(_text(folder, place, gases, plan, start, end), encoding="utf-8")
     settings = load_settings(config)
     return {
         "config": config,
@@ -180,9 +212,11 @@ def initialise(folder: Path, place: Place, start: date, end: date | None) -> dic
         "bbox": settings.domain.bbox,
         "cell_degrees": settings.domain.cell_degrees,
         "cells": settings.domain.cells,
-        "memory_bytes": memory_needed(settings.domain, settings.filter),
+        "memory_bytes": memory_needed(settings.domain, settings.filter, len(gases)),
         "start": start,
+        "species": gases,
         "notes": place.notes,
+        "warnings": [_NO_CO2_SOURCE] * ("co2" in gases),
     }
 
 
@@ -191,11 +225,15 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _text(folder: Path, place: Place, plan: Plan, start: date, end: date | None) -> str:
+def _text(
+    folder: Path, place: Place, gases: list[str], plan: Plan, start: date, end: date | None
+) -> str:
     domain, (columns, rows) = plan.domain, plan.domain.cells
-    sources = Gfs(), Tropomi(), Edgar(), Wetlands(), Fires(), Boundary()
-    correlation = f"[species.ch4]\ncorrelation_km = {2 * plan.cell_km:.0f}  # two cells\n\n"
-    return _SETTINGS.format(
+    sources = Gfs(), Tropomi(), Edgar(), Wetlands(), Fires(), Boundary(), CarbonTracker()
+    correlation = f"correlation_km = {2 * plan.cell_km:.0f}  # two cells\n"
+    text = _SETTINGS.replace("{gases}", "".join(_GASES[gas] for gas in gases))
+    return (text + "".join(_SOURCES[gas] for gas in gases)).format(
+        ppm=_PPM_IN_2020 + _PPM_A_YEAR * (start.year - 2020),
         start=start,
         end=f"end = {end}\n" * bool(end),
         bbox=f"[{', '.join(f'{side:g}' for side in domain.bbox or ())}]",

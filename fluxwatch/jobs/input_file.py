@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.config import Settings
-from fluxwatch.config.sources import Role
+from fluxwatch.config.roles import BOUNDARIES, Role
 from fluxwatch.core.observations import Reading
 from fluxwatch.core.windows import EPOCH, Window, seconds
 from fluxwatch.errors import FluxwatchError, InputError
@@ -73,7 +73,7 @@ def serving(
     if role == "weather":
         gap = settings.weather.max_gap_hours * 3600
         first, last = first - gap, last + gap
-    elif role == "boundary":  # the nearest field on either side, however far
+    elif role in BOUNDARIES:  # the nearest field on either side, however far
         spans = [one.span for one in files if one.span and not one.problem]
         first = max((min(end, first) for start, end in spans if start <= first), default=first)
         last = min((max(start, last) for start, end in spans if end >= last), default=last)

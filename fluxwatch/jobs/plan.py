@@ -54,7 +54,7 @@ def main_part(polygon: shapely.Geometry) -> shapely.Geometry:
     )
 
 
-def plan_for(place: shapely.Geometry) -> Plan:
+def plan_for(place: shapely.Geometry, gases: int) -> Plan:
     """Take the finest cells that this machine runs with ease."""
     west, south, east, north = in_one_piece(place).bounds
     if east - west > _WIDEST or max(-south, north) > _FURTHEST_LATITUDE:
@@ -82,9 +82,9 @@ def plan_for(place: shapely.Geometry) -> Plan:
             lag_days=min(max(ceil(hypot(width, height) / _KM_PER_DAY), 3), _LONGEST_LAG),
             half_width_km=round(max(min(0.3 * sqrt(width * height), 280), 5 * cell_km), -1),
         )
-        needed, cells = memory_needed(domain, ensemble), domain.cells[0] * domain.cells[1]
+        needed, cells = memory_needed(domain, ensemble, gases), domain.cells[0] * domain.cells[1]
         narrowest = step * _KM_PER_DEGREE * cos(radians(max(-bottom, top)))
-        is_quick = cells * max(1, _NARROW_KM / narrowest) <= most_cells
+        is_quick = gases * cells * max(1, _NARROW_KM / narrowest) <= most_cells
         if needed <= machine_memory() / 2 and (is_quick or step == CELL_DEGREES[-1]):
             return Plan(domain, ensemble, cell_km)
     raise SettingsError(

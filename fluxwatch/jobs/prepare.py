@@ -4,11 +4,13 @@ The public functions here are called in the disposable reader, and write nothing
 """
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable
+import weakref
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -17,18 +19,17 @@ from fluxwatch.adapters.formats import summarise
 from fluxwatch.adapters.tropomi.names import identify, is_blended
 from fluxwatch.adapters.weather import weather_times
 from fluxwatch.config import Settings
-from fluxwatch.config.sources import Role
+from fluxwatch.config.roles import BOUNDARIES, SATELLITES, Role, role_of
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.averaging import super_observations
 from fluxwatch.core.observations import Observations
-from fluxwatch.core.sources import Sources
-from fluxwatch.core.units import PPB
+from fluxwatch.core.units import SPECIES
 from fluxwatch.errors import FluxwatchError, InputError
+from fluxwatch.inversion.forecast import Drivers
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, epoch
 from fluxwatch.jobs.prepare_inflow import prepare_inflow
-from fluxwatch.jobs.prepare_orbits import prepare_pixels
-from fluxwatch.jobs.prepare_profiles import on_day
+from fluxwatch.jobs.prepare_orbits import prepare_pixels, prepare_soundings, read_soundings
 from fluxwatch.jobs.prepare_stations import place_samples, prepare_samples, read_once
 from fluxwatch.jobs.prepare_weather import prepare_weather
 from fluxwatch.products.record import DayRecord
@@ -51,11 +52,9 @@ class PreparedDay(Survey):
 
     day: date
     weather: list[Air]
-    sources: Sources  # the day's mean
-    hourly: dict[int, Floats]  # by sector, the factors [hour, y, x] about that mean
-    inflow: Inflow
-    first_field: Floats  # [level, y, x], for an ensemble that starts on this day
-    observations: list[Observations]  # by window
+    drivers: dict[str, Drivers]  # by gas, like the next
+    first_fields: dict[str, Floats]  # [level, y, x], for an ensemble that starts on this day
+    observations: list[dict[str, Observations]]  # by window and gas
     blended: bool | None  # the kind of satellite product; None if the day has no orbit
 
 
@@ -65,16 +64,24 @@ def load() -> None:
 
 def span_of(file: InputFile, settings: Settings) -> Span:
     """Return the first and last time in a file."""
-    if file.role == "satellite":
+    if file.role == "tropomi_ch4":
         name = identify(file.path)
         times = np.array([name.start, name.end])
-    elif file.role == "stations":
-        rows = read_once(file, settings.observations.stations)
-        times = np.concatenate([rows.kept.start, rows.kept.end, *rows.rejected_at.values()])
+    elif file.role == "weather":
+        times = weather_times(file.path)
+    elif gas := BOUNDARIES.get(file.role):
+        times = boundary_times(file.path, SPECIES[gas])
     else:
-        times = (weather_times if file.role == "weather" else boundary_times)(file.path)
+        is_table = file.role == "stations"
+        readings = read_once(file, settings).values() if is_table else [read_soundings(file.path)]
+        spans = ((one.kept.start, one.kept.end, *one.rejected_at.values()) for one in readings)
+        times = np.concatenate(list(chain(*spans)))
     if not (times := times[~np.isnat(times)]).size:
-        raise InputError(file.path, "it holds nothing dated of this gas", "Correct or remove it")
+        raise InputError(
+            file.path,
+            "it holds nothing dated of the gases that are estimated",
+            "Correct or remove it",
+        )
     return epoch(times.min()), epoch(times.max())
 
 
@@ -87,31 +94,31 @@ def read_through(file: InputFile) -> None:
 def survey(settings: Settings, day: date, files: DayFiles, roles: Collection[Role]) -> Survey:
     """Read only some roles."""
     parts = _Parts(_domain(settings, tuple(files["inventory"])), day, files)
-    return Survey(parts.record, {role: parts.digest(role) for role in roles})
+    digests = {role: parts.digest(role) for role in roles}
+    return Survey(parts.record(), digests)
 
 
 def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
     """Read all of a day's inputs."""
     domain = _domain(settings, tuple(files["inventory"]))
-    parts = _Parts(domain, day, files)
-    weather, record = parts.weather, parts.record
-
-    selection = domain.inventory.select(day)
-    sources, notes = domain.sources(selection)
-    profiles, more_notes = domain.profiles
-    sources, hourly = on_day(sources, profiles, domain.day(day), domain.grid)
-    paths = *selection.paths, *domain.additions.paths, *settings.species.ch4.profiles.tables
-    record.inputs += [one.use() for one in files["inventory"] if one.path in paths]
-    record.notes += notes + more_notes + domain.regions.notes()
+    parts, drivers, first_fields = _Parts(domain, day, files), {}, {}
+    for name, gas in parts.gases.items():
+        sources, hourly, paths = domain.fluxes[name].on(day, parts.weather, gas.record)
+        gas.record.inputs += [one.use() for one in files["inventory"] if one.path in paths]
+        inflow, first_fields[name] = gas.inflow
+        drivers[name] = Drivers(sources, inflow, hourly)
 
     digests: dict[Role, str] = {role: parts.digest(role) for role in files if role != "inventory"}
-    observations = parts.observations()
+    by_gas = zip(*(gas.observations() for gas in parts.gases.values()), strict=True)
+    observations = [dict(zip(parts.gases, window, strict=True)) for window in by_gas]
+    record = parts.record()
+    record.notes += domain.regions.notes()
     for entry in record.inputs:
         if entry.fate == "unreadable":
             record.note("unreadable_file", f"{entry.name} was left out: {entry.detail}")
-    blended = is_blended(orbit.path for orbit in files["satellite"] if not orbit.problem)
+    blended = is_blended(orbit.path for orbit in files["tropomi_ch4"] if not orbit.problem)
     return PreparedDay(
-        record, digests, day, weather, sources, hourly, *parts.inflow, observations, blended
+        record, digests, day, parts.weather, drivers, first_fields, observations, blended
     )
 
 
@@ -124,57 +131,82 @@ class _Parts:
     """A day's dated inputs, each read when it is first asked for."""
 
     def __init__(self, domain: Domain, day: date, files: DayFiles) -> None:
-        self._settings, self._mesh, self._files = domain.settings, domain.mesh, files
-        self._hours, self.record = domain.day(day), DayRecord()
-        self._windows = self._hours.split(domain.settings.filter.window_hours)
+        self.settings, self.mesh, self.files = domain.settings, domain.mesh, files
+        self.hours, self._record = domain.day(day), DayRecord()
+        self.gases = {name: _GasParts(name, self) for name in self.settings.species.gases}
 
     @cached_property
     def weather(self) -> list[Air]:
-        files, settings = self._files["weather"], self._settings.weather
-        return prepare_weather(files, self._hours, self._mesh, settings, self.record)
+        files, settings = self.files["weather"], self.settings.weather
+        return prepare_weather(files, self.hours, self.mesh, settings, self._record)
 
-    @cached_property
-    def inflow(self) -> tuple[Inflow, Floats]:
-        files, reference = self._files["boundary"], self._settings.species.ch4.background_ppb * PPB
-        return prepare_inflow(
-            files, self._hours, self._mesh, self.weather[0], reference, self.record
-        )
-
-    @cached_property
-    def columns(self) -> list[Observations]:
-        satellite, grid = self._settings.observations.tropomi_ch4, self._mesh.grid
-        pixels = prepare_pixels(self._files["satellite"], self._hours, grid, satellite, self.record)
-        if self._settings.inputs("satellite") and not any(f.span for f in self._files["satellite"]):
-            self.record.note("no_orbit", "No satellite orbit of this day has come.")
-        errors = satellite.error_correlation, satellite.model_error_ppb * PPB
-        return [super_observations(part, grid, *errors) for part in self._by_window(pixels)]
-
-    @cached_property
-    def samples(self) -> Observations:
-        files, grid = self._files["stations"], self._mesh.grid
-        return prepare_samples(files, self._hours, grid, self._settings, self.record)
-
-    def observations(self) -> list[Observations]:
-        ground = np.mean([air.surface_pressure for air in self.weather], axis=0)
-        stations = self._settings.observations.stations
-        placed = place_samples(self.samples, self._mesh, ground, stations, self.record)
-        pairs = zip(self._by_window(placed), self.columns, strict=True)
-        return [Observations.join(pair) for pair in pairs]
+    def record(self) -> DayRecord:
+        return self._record.with_gases({name: gas.record for name, gas in self.gases.items()})
 
     def digest(self, role: Role) -> str:
-        contents: dict[Role, Callable[[], Iterable[object]]] = {
-            "weather": lambda: self.weather,
-            "boundary": lambda: self.inflow[:1],
-            "satellite": lambda: (part.sorted() for part in self.columns if part),
-            "stations": lambda: (part.sorted() for part in self._by_window(self.samples) if part),
-        }
         digest = hashlib.sha256()
-        for part in contents[role]():
+        for part in self._contents(role):
             for array in map(np.ascontiguousarray, vars(part).values()):
                 # The width of a column of text depends on rows of other days.
                 is_text = array.dtype.kind == "U"
                 digest.update(repr(array.tolist()).encode() if is_text else array.tobytes())
         return digest.hexdigest()
 
-    def _by_window(self, seen: Observations) -> list[Observations]:
-        return [seen[window.contains(seen.time)] for window in self._windows]
+    def _contents(self, role: Role) -> Iterator[object]:
+        if role == "weather":
+            yield from self.weather
+        for name, gas in self.gases.items():
+            if BOUNDARIES.get(role) == name:
+                yield gas.inflow[0]
+            elif SATELLITES.get(role) == name:
+                yield from (part.sorted() for part in gas.columns if part)
+            elif role == "stations":
+                yield from (part.sorted() for part in self.by_window(gas.samples) if part)
+
+    def by_window(self, seen: Observations) -> list[Observations]:
+        windows = self.hours.split(self.settings.filter.window_hours)
+        return [seen[window.contains(seen.time)] for window in windows]
+
+
+class _GasParts:
+    """Those of them that are one gas's."""
+
+    def __init__(self, name: str, day: _Parts) -> None:
+        # A strong reference would make a cycle, and keep the day's weather until a collection.
+        self._day: _Parts = weakref.proxy(day)
+        self._name, self._settings = name, day.settings
+        self.record = DayRecord()
+
+    @cached_property
+    def inflow(self) -> tuple[Inflow, Floats]:
+        day, name = self._day, self._name
+        files, gas = day.files[role_of(name, BOUNDARIES)], self._settings.species.gases[name]
+        around = day.hours, day.mesh, day.weather[0]
+        return prepare_inflow(files, *around, SPECIES[name], gas.amounts.background, self.record)
+
+    @cached_property
+    def columns(self) -> list[Observations]:
+        day, role, seen = self._day, role_of(self._name, SATELLITES), self._settings.observations
+        files, grid, satellite = day.files[role], day.mesh.grid, seen.satellite_of(self._name)
+        if role == "oco2":
+            pixels = prepare_soundings(files, day.hours, grid, self.record)
+        else:
+            pixels = prepare_pixels(files, day.hours, grid, seen.tropomi_ch4, self.record)
+        if self._settings.inputs(role) and not any(one.span for one in files):
+            self.record.note("no_orbit", "No satellite orbit of this day has come.")
+        errors = satellite.error_correlation, satellite.amounts.model_error
+        return [super_observations(part, grid, *errors) for part in day.by_window(pixels)]
+
+    @cached_property
+    def samples(self) -> Observations:
+        day = self._day
+        return prepare_samples(
+            day.files["stations"], self._name, day.hours, day.mesh.grid, self._settings, self.record
+        )
+
+    def observations(self) -> list[Observations]:
+        day, stations = self._day, self._settings.observations.stations
+        ground = np.mean([air.surface_pressure for air in day.weather], axis=0)
+        placed = place_samples(self.samples, day.mesh, ground, stations, self.record)
+        pairs = zip(day.by_window(placed), self.columns, strict=True)
+        return [Observations.join(pair) for pair in pairs]

@@ -8,11 +8,11 @@ import numpy as np
 
 from fluxwatch.adapters.inventory.geotiff import read_geotiff
 from fluxwatch.adapters.inventory.points import read_points
-from fluxwatch.config import Settings
+from fluxwatch.config import GasSettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.regrid import regrid
-from fluxwatch.core.units import CH4
+from fluxwatch.core.units import Species
 from fluxwatch.errors import InputError
 from fluxwatch.jobs.files import matching
 from fluxwatch.products.record import Note
@@ -27,13 +27,13 @@ class Additions:
     notes: list[Note]
 
 
-def prepare_additions(settings: Settings, grid: Grid) -> Additions:
+def prepare_additions(gas: GasSettings, species: Species, grid: Grid) -> Additions:
     """Put each point in its cell, and regrid each raster."""
-    gas, notes = settings.species.ch4, []
+    notes = []
     fluxes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(grid.shape))
-    lists = matching(gas.points, required_by="species.ch4.points")
+    lists = matching(gas.points, required_by=f"species.{species.name}.points")
     for path in lists:
-        points = read_points(path, CH4, gas.decimal_mark)
+        points = read_points(path, species, gas.decimal_mark)
         inside = grid.contains(points.lon, points.lat)
         for sector in np.unique(points.sector):
             which = inside & (points.sector == sector)
@@ -46,7 +46,7 @@ def prepare_additions(settings: Settings, grid: Grid) -> Additions:
             text = f"{outside} of the {inside.size} sources in {path.name} lie outside the domain."
             notes.append(Note(code="inventory", text=text))
     for sector, raster in gas.rasters.items():
-        field = read_geotiff(raster.file, raster.unit, CH4)
+        field = read_geotiff(raster.file, raster.unit, species)
         if field.values.min() < 0:
             raise InputError(raster.file, "it has negative values", "Set its nodata value")
         fluxes[sector] += (flux := regrid(field, grid))

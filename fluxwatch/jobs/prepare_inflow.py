@@ -5,7 +5,7 @@ import numpy as np
 from fluxwatch.adapters.boundary import boundary_times, climatology_in, read_boundary
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.interpolate import levels_on
-from fluxwatch.core.units import CH4, PPB
+from fluxwatch.core.units import Species
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import FluxwatchError, InputError
 from fluxwatch.jobs.input_file import InputFile
@@ -16,14 +16,20 @@ from fluxwatch.transport.mesh import Mesh
 
 
 def prepare_inflow(
-    files: list[InputFile], day: Window, mesh: Mesh, air: Air, reference: float, record: DayRecord
+    files: list[InputFile],
+    day: Window,
+    mesh: Mesh,
+    air: Air,
+    species: Species,
+    reference: float,
+    record: DayRecord,
 ) -> tuple[Inflow, Floats]:
     """Return the inflow, and the field ``[level, y, x]`` with which a first day would start.
 
     Both are departures from ``reference``.
     """
     if not files:
-        text = f"With no boundary file, air of a constant {reference / PPB:g} ppb flows in."
+        text = f"With no boundary file, air of a constant {reference / species.scale:g} {species.unit} flows in."
         record.note("constant_inflow", text)
         return Inflow.uniform(mesh.shape), np.zeros(mesh.shape)
     if all(one.problem for one in files):
@@ -34,7 +40,7 @@ def prepare_inflow(
         time: (one.path, index)
         for one in files
         if not one.problem
-        for index, time in enumerate(boundary_times(one.path))
+        for index, time in enumerate(boundary_times(one.path, species))
     }
     times = np.array(sorted(held))
     begin, end = np.searchsorted(times, day.start, "right") - 1, np.searchsorted(times, day.end)
@@ -45,13 +51,15 @@ def prepare_inflow(
         )
         record.note("distant_boundary", text)
 
-    if made := climatology_in(held[times[0]][0]) or climatology_in(held[times[-1]][0]):
+    if made := climatology_in(held[times[0]][0], species) or climatology_in(
+        held[times[-1]][0], species
+    ):
         text = f"No boundary field of this day is out yet. The inflow is {made}"
         record.note("climatological_inflow", f"{text}; observations correct its level and edges.")
 
     fields, pressure = [], mesh.pressure(mesh.sigma, air.surface_pressure)
     for path, index in (held[time] for time in times):
-        field = read_boundary(path, CH4, index)
+        field = read_boundary(path, species, index)
         if not field.grid.contains(*mesh.grid.centres).all():
             raise InputError(
                 path, "it does not cover the whole domain", "Use a larger boundary field"

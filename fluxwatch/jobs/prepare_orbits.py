@@ -1,14 +1,24 @@
 """A day's satellite pixels, from the best readable version of each orbit."""
 
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from fluxwatch.adapters.observations import read_observations
 from fluxwatch.adapters.tropomi.methane import read_methane
 from fluxwatch.adapters.tropomi.names import newest_versions
 from fluxwatch.config import TropomiSettings
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.observations import Observations, Reading
+from fluxwatch.core.observations import Observations, Platform, Reading
+from fluxwatch.core.selection import repeated_later
+from fluxwatch.core.units import CO2
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
 from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
+
+_SOUNDING_DEGREES = 0.015
 
 
 def prepare_pixels(
@@ -35,3 +45,37 @@ def prepare_pixels(
         record.inputs.append(entry)
     pixels = Observations.join([readings[files[path]].kept for path in best])
     return pixels[day.contains(pixels.time)]
+
+
+def prepare_soundings(
+    files: list[InputFile], day: Window, grid: Grid, record: DayRecord
+) -> Observations:
+    """Return the day's good soundings of OCO-2. Of two versions, the later name's are used."""
+    parts = []
+    for file in files:
+        reading = None
+        try:
+            reading = None if file.problem else read_soundings(file.path)
+        except InputError as error:
+            file = file.failed(error)
+        if reading is not None:
+            reading.reject(~grid.contains(reading.kept.lon, reading.kept.lat), "outside_domain")
+            parts.append(reading.kept[day.contains(reading.kept.time)])
+        record.inputs.append(file.use(reading))
+    record.count("repeated_in_a_later_table", int((repeated := repeated_later(parts)).sum()))
+    return Observations.join(parts)[~repeated]
+
+
+def read_soundings(path: Path) -> Reading:
+    """Read a Lite file. A sounding with no corners gets a footprint of the usual size."""
+    if (reading := read_observations(path, CO2)) is None or not reading.kept.on(
+        Platform.SATELLITE
+    ).all():
+        raise InputError(path, "it is no OCO-2 Lite file", "Remove it from observations.oco2.files")
+    seen = reading.kept
+    reach = _SOUNDING_DEGREES / 2 * (np.ptp(seen.corner_lat, axis=1, keepdims=True) == 0)
+    east, north = reach * (-1, 1, 1, -1), reach * (-1, -1, 1, 1)
+    reading.kept = replace(
+        seen, corner_lon=seen.corner_lon + east, corner_lat=seen.corner_lat + north
+    )
+    return reading

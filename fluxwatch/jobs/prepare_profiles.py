@@ -5,65 +5,79 @@ from dataclasses import replace
 import numpy as np
 
 from fluxwatch.adapters.inventory import Inventory
-from fluxwatch.adapters.inventory.profiles import read_months, read_weeks
-from fluxwatch.config import Settings
+from fluxwatch.adapters.inventory.profiles import read_months, read_times, read_weeks
+from fluxwatch.config import GasSettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.profiles import Profile
 from fluxwatch.core.sources import Sources
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import SettingsError
+from fluxwatch.jobs.files import matching
 from fluxwatch.products.record import Note
 
 
 def prepare_profiles(
-    settings: Settings, sectors: list[str], inventory: Inventory
+    gas: GasSettings, table: str, sectors: dict[str, bool], inventory: Inventory, grid: Grid
 ) -> tuple[dict[str, Profile], list[Note]]:
-    """Return the profiles of the sectors that have one. The user's own weights win over EDGAR's."""
-    gas, profiles, steady = settings.species.ch4, {}, []
-    tables = gas.profiles
+    """Return the profiles of the sectors that have one. The user's own weights win over EDGAR's.
+
+    ``table`` is the gas's key in the settings, and ``sectors`` says which are anthropogenic.
+    """
+    profiles, steady, tables = {}, [], gas.profiles
+    paths = matching(tables.times, required_by=f"{table}.profiles.times")
+    times = read_times(paths, grid) if paths else None
     weeks = read_weeks(*tables.tables[:4], country=tables.country) if tables.edgar_weeks else {}
-    for name in sectors:
-        own, key = gas.sector(name), f"species.ch4.sectors.{name}"
+    for name, is_anthropogenic in sectors.items():
+        own, key = gas.sector(name), f"{table}.sectors.{name}"
         if own.activity and own.activity not in weeks:
-            known = ", ".join(weeks) or "none, since species.ch4.profiles.edgar_weeks is not set"
+            known = ", ".join(weeks) or f"none, since {table}.profiles.edgar_weeks is not set"
             raise SettingsError(f"{key}.activity is {own.activity!r}. The codes are {known}.")
         week = weeks.get(own.activity or name.upper().split("_")[0])
         if own.weekdays or own.hours:
             week = np.ones((12, 1, 1)) * np.outer(own.weekdays or [1] * 7, own.hours or [1] * 24)
         if own.months and not inventory.is_yearly(name):
             raise SettingsError(f"The inventory's {name} has its own seasons. Remove {key}.months.")
-        months = _months(settings, own.months)
-        if week is not None or months is not None:
+        months = _months(gas, table, own.months)
+        by_cell = times if week is None and is_anthropogenic else None
+        if any(part is not None for part in (week, months, by_cell)):
             profiles[name] = Profile(
-                np.ones((12, 7, 24)) if week is None else week, months, tables.time_zone
+                np.ones((12, 7, 24)) if week is None else week, months, tables.time_zone, by_cell
             )
-        if week is None:
+        if week is None and by_cell is None:
             steady.append(name)
     text = f"EDGAR's tables have no hours or weekdays for {', '.join(steady)}."
     return profiles, [Note(code="inventory", text=text)] if weeks and steady else []
 
 
-def on_day(
+def hourly_fluxes(
     sources: Sources, profiles: dict[str, Profile], day: Window, grid: Grid
-) -> tuple[Sources, dict[int, Floats]]:
-    """Return the day's mean sources, and by sector the factors ``[hour, y, x]`` about that mean."""
-    if not profiles:
+) -> dict[str, Floats]:
+    """Return the flux ``[hour, y, x]`` of each sector that has a profile."""
+    return {
+        name: sources.scaled[sources.sectors.index(name)] * profile.factors(day, grid.centres[0])
+        for name, profile in profiles.items()
+    }
+
+
+def with_hours(sources: Sources, fluxes: dict[str, Floats]) -> tuple[Sources, dict[int, Floats]]:
+    """Put in the means of some ``hourly_fluxes``; return too their factors about those means."""
+    if not fluxes:
         return sources, {}
     scaled, hourly = sources.scaled.copy(), {}
-    for name, profile in profiles.items():
-        index, factors = sources.sectors.index(name), profile.factors(day, grid.centres[0])
-        scaled[index] *= (mean := factors.mean(axis=0))
-        if np.ptp(factors, axis=0).any():
-            hourly[index] = (factors / np.where(mean > 0, mean, 1)).astype(np.float32)
+    for name, flux in fluxes.items():
+        index = sources.sectors.index(name)
+        scaled[index] = mean = flux.mean(axis=0)
+        if np.ptp(flux, axis=0).any():
+            hourly[index] = (flux / np.where(mean == 0, 1, mean)).astype(np.float32)
     return replace(sources, scaled=scaled), hourly
 
 
-def _months(settings: Settings, months: tuple[float, ...] | str | None) -> Floats | None:
+def _months(gas: GasSettings, table: str, months: tuple[float, ...] | str | None) -> Floats | None:
     if not isinstance(months, str):
         return None if months is None else np.array(months)
-    tables = settings.species.ch4.profiles
+    tables = gas.profiles
     if tables.edgar_months is None:
-        raise SettingsError(f"The months {months!r} need species.ch4.profiles.edgar_months.")
+        raise SettingsError(f"The months {months!r} need {table}.profiles.edgar_months.")
     regions = [tables.country] + [str(tables.region)] * (tables.region is not None)
     return read_months(tables.edgar_months, regions, months)

@@ -20,6 +20,7 @@ def prepare_sources(
     additions: Additions,
     grid: Grid,
     groups: dict[str, str],
+    apart: tuple[str, ...],
     floor: float,
 ) -> tuple[Sources, list[Note]]:
     """Regrid each sector, given its group, and add the unlisted sources; return the caveats too."""
@@ -37,7 +38,9 @@ def prepare_sources(
         scaled[sectors.index(name)] += added
         reached[sectors.index(name)][added > 0] = 1.0
 
-    mean_flux = np.average(scaled.sum(axis=0), weights=grid.area)
+    mean_flux = np.average(
+        scaled[:-1][[s not in apart for s in sectors]].sum(axis=0), weights=grid.area
+    )
     if mean_flux == 0:
         cause = "the inventory has no source inside the domain"
         raise InputError(selection.paths[0], cause, "Compare its extent with the domain's")
@@ -48,9 +51,16 @@ def prepare_sources(
     if twice := ", ".join(sorted(additions.fluxes.keys() & set(inventory.sectors))):
         text = f"Sources were added on top of the inventory's {twice}, which may already hold them."
         notes.append(Note(code="inventory", text=text))
-    single = (values.astype(np.float32) for values in (scaled, fixed, reached.max(axis=0)))
+    scaled, fixed, reached = (
+        one.astype(np.float32) for one in (scaled, fixed, reached.max(axis=0))
+    )
     return Sources(
-        (*sectors, UNLISTED), (*map(groups.__getitem__, sectors), UNLISTED), *single
+        (*sectors, UNLISTED),
+        (*map(groups.__getitem__, sectors), UNLISTED),
+        scaled,
+        fixed,
+        reached,
+        apart,
     ), notes
 
 

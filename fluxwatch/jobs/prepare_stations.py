@@ -1,20 +1,22 @@
 """A day's samples from the ground and from aircraft, with a count of all that are left out."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from fluxwatch.adapters.observations import read_observations
+from fluxwatch.adapters.observations import oco2, read_observations
 from fluxwatch.adapters.stations import read_stations
 from fluxwatch.config import Settings, StationSettings
 from fluxwatch.core.arrays import Bools, Floats
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Observations, Platform, Reading
 from fluxwatch.core.selection import repeated_later, withheld, within_solar_hours
-from fluxwatch.core.units import CH4
+from fluxwatch.core.units import SPECIES
 from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.errors import InputError
 from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.mesh import Mesh
@@ -22,11 +24,16 @@ from fluxwatch.transport.terrain import above_ground
 
 
 def prepare_samples(
-    tables: list[InputFile], day: Window, grid: Grid, settings: Settings, record: DayRecord
+    tables: list[InputFile],
+    gas: str,
+    day: Window,
+    grid: Grid,
+    settings: Settings,
+    record: DayRecord,
 ) -> Observations:
-    """Return the samples that are to be assimilated or withheld."""
+    """Return a gas's samples that are to be assimilated or withheld."""
     stations = settings.observations.stations
-    parts = _read_tables(tables, day, stations, record)
+    parts = _read_tables(tables, gas, day, settings, record)
     if stations.files and not any(entry.role == "stations" for entry in record.inputs):
         record.note("no_stations", "No file in observations.stations.files has a row of this day.")
     reading = Reading(Observations.join(parts))
@@ -87,7 +94,7 @@ def _counted(reading: Reading, record: DayRecord) -> Observations:
 
 
 def _read_tables(
-    tables: list[InputFile], day: Window, settings: StationSettings, record: DayRecord
+    tables: list[InputFile], gas: str, day: Window, settings: Settings, record: DayRecord
 ) -> list[Observations]:
     """Return each table's sound rows of the day. A bad table is recorded and does not stop it."""
     parts = []
@@ -96,10 +103,10 @@ def _read_tables(
             record.inputs.append(table.use())
             continue
         if table.is_copy:
-            if (reading := _trimmed_part(table, tables, day, settings)) is None:
+            if (reading := _trimmed_part(table, tables, gas, day, settings)) is None:
                 continue
         else:
-            reading = read_once(table, settings)
+            reading = read_once(table, settings)[gas]
         parts.append(reading.kept[day.contains(reading.kept.time)])
         faults = {reason: day.contains(times) for reason, times in reading.rejected_at.items()}
         for reason, today in faults.items():
@@ -111,7 +118,7 @@ def _read_tables(
 
 
 def _trimmed_part(
-    copy: InputFile, tables: list[InputFile], day: Window, settings: StationSettings
+    copy: InputFile, tables: list[InputFile], gas: str, day: Window, settings: Settings
 ) -> Reading | None:
     """Read an archived table up to its successor's first row of the day; None if that is no row.
 
@@ -120,24 +127,39 @@ def _trimmed_part(
     until = day.end
     for newer in tables:
         if newer.origin == copy.origin and not newer.is_copy and not newer.problem:
-            rows = read_once(newer, settings).kept
+            rows = read_once(newer, settings)[gas].kept
             until = min([until, *rows.start[day.contains(rows.time)]])
     if until <= day.start:
         return None
-    reading = _read(copy.path, settings)
+    reading = _read(copy.path, settings.observations.stations, tuple(settings.species.gases))[gas]
     reading.reject(reading.kept.start >= until, "replaced_or_of_a_later_day")
     return reading if day.contains(reading.kept.time).any() else None
 
 
-def read_once(table: InputFile, settings: StationSettings) -> Reading:
-    """Read a table, or return it from memory: a long one serves many days."""
-    return _remembered(table.path, table.signature, settings)
+def read_once(table: InputFile, settings: Settings) -> dict[str, Reading]:
+    """Read a table's gases, or return them from memory: a long one serves many days."""
+    stations, gases = settings.observations.stations, tuple(settings.species.gases)
+    return _remembered(table.path, table.signature, stations, gases)
 
 
 @lru_cache(maxsize=256)
-def _remembered(path: Path, signature: str, settings: StationSettings) -> Reading:
-    return _read(path, settings)
+def _remembered(
+    path: Path, signature: str, settings: StationSettings, gases: tuple[str, ...]
+) -> dict[str, Reading]:
+    return _read(path, settings, gases)
 
 
-def _read(path: Path, settings: StationSettings) -> Reading:
-    return read_observations(path, CH4) or read_stations(path, settings, CH4)
+def _read(path: Path, settings: StationSettings, gases: tuple[str, ...]) -> dict[str, Reading]:
+    """Count each row once: those that belong to none of the gases go with the first."""
+    readings = {
+        gas: read_observations(path, SPECIES[gas]) or read_stations(path, settings, SPECIES[gas])
+        for gas in gases
+    }
+    if any(oco2.DATASET in reading.kept.dataset[:1] for reading in readings.values()):
+        raise InputError(path, "it is of OCO-2", "Name it under observations.oco2.files")
+    first, *others = readings.values()
+    for reading in others:
+        del reading.rejected["other_species"], reading.rejected["broken_row"]
+        reading.rejected_at.pop("broken_row", None)
+        first.rejected -= Counter(other_species=len(reading.kept) + reading.rejected.total())
+    return readings

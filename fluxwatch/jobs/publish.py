@@ -10,7 +10,7 @@ from fluxwatch.config.deadlines import DAY, is_closed
 from fluxwatch.errors import OperatingError
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.order import enter
-from fluxwatch.jobs.version import estimate_of, write_version
+from fluxwatch.jobs.version import estimates_of, write_version
 from fluxwatch.products.folders import point, replacing, staged
 from fluxwatch.products.published import (
     COLLECTION,
@@ -114,10 +114,10 @@ class Publisher:
         folder = self._root / product.name
         last = product.day + self._lag * (product.status == "final")
         own, basis = (self._checkpoints.open(day, done[day]) for day in (product.day, last))
-        estimate = estimate_of(own, basis, (last - product.day).days)
-        size = 3 * estimate.factors.nbytes + 2**20
+        estimates = estimates_of(own, basis, (last - product.day).days)
+        size = 3 * sum(one.factors.nbytes for one in estimates.values()) + 2**20
         with self._disk.writing(size), staged(folder) as staging, self._disk.explained():
-            write_version(staging, self._domain, product, own, estimate, last)
+            write_version(staging, self._domain, product, own, estimates, last)
         return product
 
     def _write_index(self) -> None:

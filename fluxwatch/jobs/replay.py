@@ -6,6 +6,7 @@ import structlog
 
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, days_from, end_of
+from fluxwatch.config.roles import SATELLITES
 from fluxwatch.errors import Fault, FluxwatchError, OperatingError, SettingsError
 from fluxwatch.jobs.order import enter
 from fluxwatch.jobs.supply import Supply
@@ -121,7 +122,7 @@ class Replay:
         for day in days_from(first, self._days.reach() or first):
             forget += self._supply.altered(day, "stations") if forget_removed else []
             for used in self._supply.removed(day):
-                is_observed = used.role in ("satellite", "stations")
+                is_observed = used.role in (*SATELLITES, "stations")
                 if forget_removed and is_observed:
                     forget.append(used)
                 elif not self._supply.copy_of(used):

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from fluxwatch.config import Settings
-from fluxwatch.core.units import CH4
 from fluxwatch.errors import FluxwatchError, InputError, SettingsError
 from fluxwatch.jobs.domain import Domain
+from fluxwatch.jobs.other_inventories import other_inventories
 from fluxwatch.products.cf import open_product
 from fluxwatch.products.emissions import read_members
 from fluxwatch.products.observations import read_points
@@ -21,7 +21,7 @@ from fluxwatch.products.published import MANIFEST, newest_versions, read_facts
 from fluxwatch.products.record import DayRecord
 from fluxwatch.products.report import report_page
 from fluxwatch.products.report.page import category_in
-from fluxwatch.products.report.sectors import GWP
+from fluxwatch.products.report.sectors import potentials
 from fluxwatch.products.totals import ALL_SECTORS, headline, write_period_totals
 from fluxwatch.state.disk import Disk
 
@@ -44,16 +44,23 @@ def write_report(
             f"{settings.output.products} has no day from {first} to {last}; {held}."
         )
     domain = Domain(settings)
-    period = Period(domain.grid, domain.regions)
+    periods = [Period(domain.grid, domain.regions, gas) for gas in settings.species.gases]
     for number, folder in enumerate(folders):
         progress(number, len(folders))
         with _damage_named(folder):
-            _add(period, folder)
+            for period in periods:
+                _add(period, folder)
     progress(len(folders), len(folders))
 
     missing = (last - first).days + 1 - len(folders)
-    page = report_page(period, settings, domain.backdrop, missing=missing)
-    rows, by_category = period.sums.rows(), period.sums.regrouped(category_in(settings)).rows()
+    others = other_inventories(domain, [one.day for one in period.versions])
+    page = report_page(periods, settings, domain.backdrop, others=others, missing=missing)
+    tables, totals = {}, {}
+    for period in periods:
+        tables[period.gas, "sector"] = rows = period.sums.rows()
+        by_category = period.sums.regrouped(category_in(settings, period)).rows()
+        tables[period.gas, "ipcc"] = [row for row in by_category if row.sector != ALL_SECTORS]
+        totals[period.gas] = vars(headline(rows, domain.focus))
     when = {
         "from": period.versions[0].day,
         "to": period.versions[-1].day,
@@ -64,8 +71,7 @@ def write_report(
     with Disk(settings.output.reports).writing():
         path = _new_file(settings.output.reports, f"{settings.output.name}_{first}_{last}")
         path.write_text(page, encoding="utf-8")
-        tables = {"sector": rows, "ipcc": [row for row in by_category if row.sector != ALL_SECTORS]}
-        gwp = settings.report.gwp, GWP[settings.report.gwp]
+        gwp = settings.report.gwp, potentials(settings.report.gwp)
         write_period_totals(path.with_suffix(".csv"), when, tables, gwp, synthetic)
     return {
         "report": path,
@@ -73,12 +79,12 @@ def write_report(
         **when,
         "missing_days": missing,
         "synthetic": synthetic,
-        "totals": {CH4.name: vars(headline(rows, domain.focus))},
+        "totals": totals,
     }
 
 
 def _add(period: Period, folder: Path) -> None:
-    facts, estimate = read_facts(folder), read_members(folder / "members.nc")
+    facts, estimate = read_facts(folder), read_members(folder / "members.nc", period.gas)
     known = period.versions[-1].settings if period.versions else None
     if known is None or known["domain"] != facts["settings"]["domain"]:
         _require_grid(period, folder)
@@ -87,7 +93,7 @@ def _add(period: Period, folder: Path) -> None:
         raise InputError(folder, cause, "Report on the days before it and from it apart")
     day, record = date.fromisoformat(folder.parent.name), DayRecord.model_validate(facts)
     version = Version(day, facts["version"], facts["status"], record, facts["settings"])
-    period.add(version, estimate, read_points(folder / "observations.nc"))
+    period.add(version, estimate, read_points(folder / "observations.nc", period.gas))
 
 
 def _require_grid(period: Period, folder: Path) -> None:

@@ -26,7 +26,7 @@ class Score:
 def score(days: Sequence[Estimate], truth: Floats, domain: Floats, regions: Floats) -> Score:
     """Compare with ``truth[y, x]`` over the m2 of ``domain[y, x]``, ``regions[region, y, x]``."""
     members = sum(day.sources.flux(day.factors).astype(np.float64) for day in days) / len(days)
-    prior = np.mean([day.sources.inventory.sum(axis=0) for day in days], axis=0)
+    prior = np.mean([day.sources.total(day.sources.inventory) for day in days], axis=0)
     maps = truth, prior, np.mean(members, axis=-1)
     by_region = [np.einsum("ryx,yx->r", regions, flux) for flux in maps]
     lower, upper = interval_90(np.einsum("ryx,yxm->rm", regions, members))

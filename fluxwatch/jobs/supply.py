@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, end_of
-from fluxwatch.config.sources import Role
+from fluxwatch.config.roles import BOUNDARIES, SATELLITES, Role
 from fluxwatch.errors import (
     FluxwatchError,
     InputError,
@@ -94,7 +94,7 @@ class Supply:
 
         ``missing`` says what could not be downloaded.
         """
-        if writing := self.catalogue.unsettled & {"inventory", "boundary"}:
+        if writing := self.catalogue.unsettled & {"inventory", *BOUNDARIES}:
             raise NotYetError(f"A file of the {min(writing)} is still being written.")
         try:
             prepared, files = self._read(prepare, self._settings, day)
@@ -106,7 +106,7 @@ class Supply:
         for entry in prepared.record.inputs:
             file = by_path[entry.role, entry.path]
             # Most orbits miss the domain, and would fill the archive for nothing.
-            gave = entry.fate == "used" and (entry.role != "satellite" or bool(entry.kept))
+            gave = entry.fate == "used" and (entry.role not in SATELLITES or bool(entry.kept))
             if gave and not file.is_copy:
                 if not file.path.exists() or signature(file.path.stat()) != file.signature:
                     raise NotYetError(f"{file.path} changed while it was being read.")

@@ -5,9 +5,9 @@ from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 
-from fluxwatch.core.units import CH4
 from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, SOURCES, record_in
 from fluxwatch.jobs.domain import Domain
+from fluxwatch.jobs.other_inventories import other_inventories
 from fluxwatch.products.alerts import write_alerts
 from fluxwatch.products.emissions import emission_maps, members_dataset, read_sources
 from fluxwatch.products.estimate import FEWEST_MEMBERS, Estimate
@@ -15,68 +15,93 @@ from fluxwatch.products.manifest import write_manifest
 from fluxwatch.products.observations import read_points
 from fluxwatch.products.period import Period, Version
 from fluxwatch.products.picture import draw_picture
+from fluxwatch.products.record import DayRecord
 from fluxwatch.products.report import REPORT, report_page
-from fluxwatch.products.totals import ALL_SECTORS, headline, write_totals
+from fluxwatch.products.totals import ALL_SECTORS, Total, headline, write_totals
 from fluxwatch.state.checkpoints import STATE, Checkpoint
 from fluxwatch.state.ledger.products import Product
 from fluxwatch.state.snapshot import read_block
 
 
-def estimate_of(own: Checkpoint, basis: Checkpoint, age: int) -> Estimate:
-    """Return a day's estimate as the checkpoint of so many days later has it."""
-    state = basis.file(STATE)
-    logs = (read_block(state, block, age) for block in ("log_factors", "free_log_factors"))
-    return Estimate.from_logs(read_sources(own.file(SOURCES)), *logs)
+def estimates_of(own: Checkpoint, basis: Checkpoint, age: int) -> dict[str, Estimate]:
+    """Return each gas's estimate of a day, as the checkpoint of so many days later has it."""
+    state, sources = basis.file(STATE), own.file(SOURCES)
+    return {
+        gas: Estimate.from_logs(
+            read_sources(sources, gas),
+            *(read_block(state, gas, block, age) for block in ("log_factors", "free_log_factors")),
+        )
+        for gas, table in own.setup["settings"]["species"].items()
+        if table
+    }
 
 
 def write_version(
-    folder: Path, domain: Domain, product: Product, own: Checkpoint, estimate: Estimate, last: date
+    folder: Path,
+    domain: Domain,
+    product: Product,
+    own: Checkpoint,
+    estimates: dict[str, Estimate],
+    last: date,
 ) -> None:
-    """Fill a folder from the day's ``own`` checkpoint, and its estimate as of the day ``last``."""
+    """Fill a folder from the day's ``own`` checkpoint, and its estimates as of the day ``last``."""
     day, frame, record = product.day, domain.frame(product.day), record_in(own)
-    period = Period(domain.grid, domain.regions)
     version = Version(day, product.version, product.status, record, own.setup["settings"])
-    period.add(version, estimate, read_points(own.file(OBSERVATIONS)))
-    total = headline(rows := period.sums.rows(), domain.focus)
-    if total.decided_by == "inventory":
-        text = (
-            "The estimate is mostly the inventory: observations removed "
-            f"{total.error_reduction:.0%} of the total's uncertainty."
-        )
-        record.note("mostly_inventory", text)
-
-    if (members := estimate.factors.shape[-1]) < FEWEST_MEMBERS:
+    periods = {gas: Period(domain.grid, domain.regions, gas) for gas in estimates}
+    for gas, period in periods.items():
+        period.add(version, estimates[gas], read_points(own.file(OBSERVATIONS), gas))
+    rows = {gas: period.sums.rows() for gas, period in periods.items()}
+    totals = {gas: headline(table, domain.focus) for gas, table in rows.items()}
+    record.notes = record.with_gases({gas: _caveats(one) for gas, one in totals.items()}).notes
+    if (members := next(iter(estimates.values())).factors.shape[-1]) < FEWEST_MEMBERS:
         text = f"{members} members are too few for a 90 % interval, which needs {FEWEST_MEMBERS}."
         record.note("few_members", f"{text} The intervals given are too narrow.")
 
-    maps = emission_maps(frame, estimate)
+    maps = emission_maps(frame, estimates)
     about = {
         "status": product.status,
         "comment": "\n".join(note.text for note in record.notes) or "No caveats.",
     }
-    frame.write(maps, folder / "emissions.nc", f"Methane emissions on {day}", **about)
+    frame.write(maps, folder / "emissions.nc", f"Emissions on {day}", **about)
     frame.write(
-        members_dataset(frame, estimate), folder / "members.nc", f"Members on {day}", **about
+        members_dataset(frame, estimates), folder / "members.nc", f"Members on {day}", **about
     )
     for name in (CONCENTRATIONS, OBSERVATIONS):
         shutil.copyfile(own.file(name), folder / name)
     write_totals(folder / "totals.csv", day, rows, frame.synthetic)
     write_alerts(folder / "alerts.csv", day, record.alerts, frame.synthetic)
-    draw_picture(folder / "emissions.png", frame, day, maps, total, record.notes)
-    page = report_page(period, domain.settings, domain.backdrop, earlier=record.recent[:-1])
+    draw_picture(folder / "emissions.png", frame, day, maps, totals, record.notes)
+    page = report_page(
+        list(periods.values()),
+        domain.settings,
+        domain.backdrop,
+        others=other_inventories(domain, [day]),
+        earlier=[one for one in record.recent if one.day < day],
+    )
     (folder / REPORT).write_text(page, encoding="utf-8")
-    regions = {
-        row.region: {"prior": row.prior, "posterior": row.posterior, "spread": row.posterior_spread}
-        for row in rows
-        if row.sector == ALL_SECTORS
-    }
     facts = {
         "status": product.status,
         "basis": product.basis,
         "observed_until": str(last),
-        "totals": {CH4.name: asdict(total)},
-        "regions": {CH4.name: regions},
+        "totals": {gas: asdict(total) for gas, total in totals.items()},
+        "regions": {gas: _by_region(table) for gas, table in rows.items()},
         **record.model_dump(exclude={"recent"}),
         "settings": own.setup["settings"],
     }
     write_manifest(folder, frame, domain.settings.output.name, day, product.version, facts)
+
+
+def _caveats(total: Total) -> DayRecord:
+    record = DayRecord()
+    if total.decided_by == "inventory":
+        text = f"observations removed {total.error_reduction:.0%} of the total's uncertainty"
+        record.note("mostly_inventory", f"The estimate is mostly the inventory: {text}.")
+    return record
+
+
+def _by_region(rows: list[Total]) -> dict[str, dict[str, float]]:
+    return {
+        row.region: {"prior": row.prior, "posterior": row.posterior, "spread": row.posterior_spread}
+        for row in rows
+        if row.sector == ALL_SECTORS
+    }

@@ -13,10 +13,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.special import ndtr, ndtri
 
-from fluxwatch.config import AlertSettings
+from fluxwatch.config import AlertSettings, Settings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid, cartesian, wrap_longitude
-from fluxwatch.core.units import PPB
+from fluxwatch.core.units import Species
 from fluxwatch.inversion.window import Fate, Fit
 from fluxwatch.products.estimate import interval_90
 from fluxwatch.products.record import Alert
@@ -27,12 +27,18 @@ _NEAR = 60e3  # m; links neighbouring cells along a plume, even across one of cl
 
 
 def emission_alerts(
-    expected: Floats, found: Floats, grid: Grid, areas: dict[str, Floats], settings: AlertSettings
+    gas: str,
+    expected: Floats,
+    found: Floats,
+    grid: Grid,
+    areas: dict[str, Floats],
+    settings: Settings,
 ) -> list[Alert]:
     """Compare the fluxes ``[y, x, member]`` in each region's ``areas``, and in patches of cells."""
-    places = list(areas.items())
+    places, least = list(areas.items()), settings.alerts.confidence
+    smallest = settings.species.gases[gas].alert_tonnes_per_hour
     for side in _shares_beyond(expected, found):
-        patches, count = ndimage.label(side >= settings.confidence, np.ones((3, 3)))
+        patches, count = ndimage.label(side >= least, np.ones((3, 3)))
         places += [("", grid.area * (patches == n)) for n in range(1, count + 1)]
 
     alerts, change = [], np.abs(found.mean(axis=-1) - expected.mean(axis=-1))
@@ -42,7 +48,7 @@ def emission_alerts(
             area[inside] @ flux[inside] * _TONNES_PER_HOUR for flux in (expected, found)
         )
         size, confidence = after.mean() - before.mean(), _shares_beyond(before, after).max()
-        if confidence < settings.confidence or abs(size) < 1:
+        if confidence < least or abs(size) < smallest:
             continue
         peak = np.argmax(change * area)
         lon, lat = (
@@ -51,11 +57,12 @@ def emission_alerts(
         )
         place = name or f"{inside.sum()} cell{'s' * int(inside.sum() > 1)}"
         text = (
-            f"Emissions in {place}, most of all at {_position(lon, lat)}, were {after.mean():.3g} "
-            f"t/h where {before.mean():.3g} were expected."
+            f"Emissions in {place}, most of all at {_position(lon, lat)}, were {_rate(after.mean())} "
+            f"t/h where {_rate(before.mean())} were expected."
         )
         alerts.append(
             Alert(
+                species=gas,
                 kind="region" if name else "cells",
                 place=place,
                 lon=lon,
@@ -70,7 +77,7 @@ def emission_alerts(
     return alerts
 
 
-def observation_alerts(fit: Fit, settings: AlertSettings) -> list[Alert]:
+def observation_alerts(fit: Fit, species: Species, settings: AlertSettings) -> list[Alert]:
     """Find clusters of observations that the filter rejected as too high."""
     excess = fit.observations.value - fit.forecast[:, 0]
     high = np.flatnonzero((fit.fate == Fate.OUTLIER) & (excess > 0))
@@ -88,18 +95,19 @@ def observation_alerts(fit: Fit, settings: AlertSettings) -> list[Alert]:
         place = ", ".join(np.unique(seen.site))
         text = (
             f"{which.size} observations by {place} near {_position(lon, lat)} lay "
-            f"{size / PPB:.0f} ppb above the forecast, as from a large release or a faulty "
+            f"{size / species.scale:.0f} {species.unit} above the forecast, as from a large release or a faulty "
             "instrument. They are not in the estimate."
         )
         alerts.append(
             Alert(
+                species=species.name,
                 kind="observations",
                 place=place,
                 lon=lon,
                 lat=lat,
-                size=size / PPB,
-                expected=fit.forecast[which, 0].mean() / PPB,
-                unit="ppb",
+                size=size / species.scale,
+                expected=fit.forecast[which, 0].mean() / species.scale,
+                unit=species.unit,
                 confidence=confidence,
                 text=text,
             )
@@ -119,6 +127,10 @@ def _shares_beyond(expected: Floats, found: Floats) -> Floats:
     # Counted against one more member, a share never claims certainty.
     beyond = np.stack([found > upper, found < lower]).sum(axis=-1)
     return np.asarray(beyond / (found.shape[-1] + 1))
+
+
+def _rate(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def _position(lon: float, lat: float) -> str:

@@ -3,12 +3,15 @@
 import numpy as np
 import xarray as xr
 
+from fluxwatch.config import Settings
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.units import CH4, PPB
-from fluxwatch.inversion.ensemble import TERMS, State
+from fluxwatch.core.sources import COMPONENTS
+from fluxwatch.core.units import SPECIES, Species
+from fluxwatch.inversion.ensemble import TERMS, Ensemble, State
 from fluxwatch.products.cf import Frame
 from fluxwatch.transport.mesh import Mesh
 
+_UNITS = {"ppb": "1e-9", "ppm": "1e-6"}
 _TERM_MEANINGS = {
     "background": "correction to all inflowing air",
     "constant": "constant bias of the satellite",
@@ -18,9 +21,9 @@ _TERM_MEANINGS = {
 
 
 def concentration_maps(
-    frame: Frame, mesh: Mesh, state: State, reference: float, surface_pressure: Floats
+    frame: Frame, mesh: Mesh, ensemble: Ensemble, settings: Settings, surface_pressure: Floats
 ) -> xr.Dataset:
-    """Reduce the members' mole fractions to their mean and spread."""
+    """Reduce the members' mole fractions to their mean, its components, and their spread."""
     data = frame.maps(at_end=True)
     sigma = {
         "standard_name": "atmosphere_sigma_coordinate",
@@ -37,19 +40,25 @@ def concentration_maps(
         ("time",), surface_pressure, "surface pressure", "Pa", standard_name="surface_air_pressure"
     )
 
-    mean, spread = np.empty((2, *mesh.shape))
-    for k, level in enumerate(state.concentration):  # one at a time, to spare a copy of the state
-        members = (level + state.terms[0].astype(np.float32)) / np.float32(PPB)
-        mean[k], spread[k] = reference / PPB + members.mean(axis=-1), members.std(axis=-1, ddof=1)
-    name = f"mole_fraction_of_{CH4.long_name}_in_air"
-    axes = "time", "level"
-    data["ch4"] = frame.field(
-        axes, mean, "CH4 in dry air, ensemble mean", "1e-9", standard_name=name
-    )
-    data["ch4_spread"] = frame.field(
-        axes, spread, "its standard deviation among the members", "1e-9"
-    )
-    for term, members in zip(TERMS, state.terms / PPB, strict=True):
-        labels = {"long_name": _TERM_MEANINGS[term], "units": "1e-9", "spread": members.std(ddof=1)}
-        data[f"ch4_{term}_term"] = "time", [members.mean()], labels
+    for gas, state in ensemble.items():
+        _add(data, frame, SPECIES[gas], state, settings.species.gases[gas].amounts.background)
     return data
+
+
+def _add(data: xr.Dataset, frame: Frame, species: Species, state: State, reference: float) -> None:
+    gas, scale, unit, axes = species.name, species.scale, _UNITS[species.unit], ("time", "level")
+    mean, spread = np.empty((2, *state.concentration.shape[:-1]))
+    for k, level in enumerate(state.concentration):  # one at a time, to spare a copy of the state
+        members = (level + state.terms[0].astype(np.float32)) / np.float32(scale)
+        mean[k], spread[k] = reference / scale + members.mean(axis=-1), members.std(axis=-1, ddof=1)
+    name = f"mole_fraction_of_{species.long_name}_in_air"
+    data[gas] = frame.field(
+        axes, mean, f"{gas.upper()} in dry air, ensemble mean", unit, standard_name=name
+    )
+    data[f"{gas}_spread"] = frame.field(axes, spread, "its standard deviation among members", unit)
+    for index, component in enumerate(COMPONENTS):
+        part = state.tags[..., index] + (reference + state.terms[0].mean()) * (index == 0)
+        data[f"{gas}_{component}"] = frame.field(axes, part / scale, f"its {component} part", unit)
+    for term, members in zip(TERMS, state.terms / scale, strict=True):
+        labels = {"long_name": _TERM_MEANINGS[term], "units": unit, "spread": members.std(ddof=1)}
+        data[f"{gas}_{term}_term"] = "time", [members.mean()], labels

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.sources import Sources, factors_from_logs
+from fluxwatch.core.sources import Sources
 
 FEWEST_MEMBERS = 19  # with fewer, even their whole range holds less than 90 %
 
@@ -27,12 +27,13 @@ class Estimate:
         """Work out the yardstick."""
         level = factors.mean(axis=-1, keepdims=True)
         level[-1] += 1  # the unlisted sources' factor counts from the floor
+        level[sources.linear_index] = 1  # a normal error does not grow
         return cls(sources, factors, prior_factors, prior_factors * level)
 
     @classmethod
     def from_logs(cls, sources: Sources, logs: Floats, free_logs: Floats) -> "Estimate":
         """Take one day of the state's blocks."""
-        return cls.of_day(sources, factors_from_logs(logs), factors_from_logs(free_logs))
+        return cls.of_day(sources, sources.factors(logs), sources.factors(free_logs))
 
 
 def member_totals(sources: Sources, factors: Floats, areas: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """``observations.nc``: each observation that reached the filter, its equivalents and its fate."""
 
+from collections.abc import Mapping
 from enum import IntEnum
 from pathlib import Path
 
@@ -9,13 +10,15 @@ import xarray as xr
 
 from fluxwatch.core.arrays import Ints
 from fluxwatch.core.observations import Platform
-from fluxwatch.core.units import CH4
+from fluxwatch.core.units import PPB, SPECIES
 from fluxwatch.inversion.window import Fate, Fit
 from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds, open_product
 
 
-def observation_points(fit: Fit) -> xr.Dataset:
-    """Describe the day's observations as CF points."""
+def observation_points(fits: Mapping[str, Fit]) -> xr.Dataset:
+    """Describe the day's observations as CF points. Every gas is in ppb."""
+    fit = Fit.join(list(fits.values()))
+    gases = np.repeat(list(fits), [len(one.observations) for one in fits.values()])
     seen, axis = fit.observations, "observation"
     coordinates = {
         "time": (axis, epoch_seconds(seen.time), TIME),
@@ -26,6 +29,7 @@ def observation_points(fit: Fit) -> xr.Dataset:
     for name, values, meaning in (
         ("observed", seen.value, "observed value"),
         ("error", fit.error, "standard error given to it, the model's included"),
+        ("prior", fit.prior, "its equivalent had nothing ever been observed"),
         ("forecast", fit.forecast[:, 0], "its equivalent before the analysis"),
         ("forecast_spread", fit.forecast[:, 1], "standard deviation of the forecast"),
         ("posterior", fit.posterior[:, 0], "its equivalent after the analysis"),
@@ -33,7 +37,7 @@ def observation_points(fit: Fit) -> xr.Dataset:
     ):
         data[name] = (
             axis,
-            (values / CH4.scale).astype(np.float32),
+            (values / PPB).astype(np.float32),
             {"long_name": meaning, "units": "1e-9"},
         )
     height = {"long_name": "height above the model's ground; NaN for a column", "units": "m"}
@@ -42,7 +46,7 @@ def observation_points(fit: Fit) -> xr.Dataset:
     data["inlet_altitude"] = axis, seen.altitude.astype(np.float32), altitude
     averaged = {"long_name": "number of measurements averaged", "units": "1"}
     data["count"] = axis, seen.count.astype(np.float32), averaged
-    data["species"] = axis, np.full(len(seen), CH4.name), {"long_name": "gas"}
+    data["species"] = axis, gases, {"long_name": "gas"}
     data["dataset"] = axis, seen.dataset, {"long_name": "instrument or network"}
     data["site"] = axis, seen.site, {"long_name": "station or orbit"}
     data["platform"] = axis, *_flags(seen.platform, Platform, "what carried the instrument")
@@ -58,20 +62,14 @@ def _flags(values: Ints, kinds: type[IntEnum], meaning: str) -> tuple[Ints, dict
     }
 
 
-def read_points(path: Path) -> pd.DataFrame:
-    """Read what a report needs of a published ``observations.nc``."""
-    names = (
-        "lon",
-        "lat",
-        "inlet_altitude",
-        "platform",
-        "count",
-        "fate",
-        "observed",
-        "forecast",
-        "posterior",
-        "site",
-    )
+def read_points(path: Path, gas: str) -> pd.DataFrame:
+    """Read what a report needs of a gas in a published ``observations.nc``, in its usual unit."""
+    values = ["observed", "prior", "forecast", "posterior"]
+    names = "lon", "lat", "inlet_altitude", "platform", "count", "fate", "site", *values
     with open_product(path) as data:
-        is_empty = not data.dimensions["observation"].size
-        return pd.DataFrame({name: np.empty(0) if is_empty else data[name][:] for name in names})
+        if not data.dimensions["observation"].size:
+            return pd.DataFrame(dict.fromkeys(names, np.empty(0)))
+        own = data["species"][:] == gas
+        points = {name: data[name][:][own] for name in names}
+    scale = PPB / SPECIES[gas].scale
+    return pd.DataFrame(points | {name: points[name] * scale for name in values})

@@ -41,37 +41,41 @@ class Maps:
 
 
 def day_total(
-    day: date, estimate: Estimate, region: str, area: Floats, record: DayRecord
+    day: date, gas: str, estimate: Estimate, region: str, area: Floats, record: DayRecord
 ) -> DayTotal:
     """Sum one region's ``area[y, x]`` in m2 over all sectors."""
     sources, weights = estimate.sources, area / TG_PER_YEAR
-    prior, sinks = (float((flux * weights).sum()) for flux in (sources.inventory, sources.fixed))
+    prior, sinks = (
+        float((sources.total(flux) * weights).sum()) for flux in (sources.inventory, sources.fixed)
+    )
     by_group = (sources.by_group() * weights).astype(np.float32)
     by_row = np.einsum("gyx,gyxm->gym", by_group, estimate.factors)
     members = by_row.sum(axis=(0, 1), dtype=np.float64) + sinks
     lower, upper = physical_interval(members, np.asarray(sinks))
+    fit = record.fit[gas]
     return DayTotal(
         day=day,
+        species=gas,
         region=region,
         prior=prior,
         posterior=members.mean(),
         lower=lower,
         upper=upper,
-        assimilated=record.observations.get("assimilated", 0),
-        fit=record.fit,
-        alerts=record.alerts,
+        assimilated=sum(one.count for kind, one in fit.items() if kind != "withheld"),
+        fit=fit,
+        alerts=[alert for alert in record.alerts if alert.species == gas],
     )
 
 
 class Period:
-    """Add the days in order, and then ask for the results.
+    """One gas's. Add the days in order, and then ask for the results.
 
     Fluxes are linear in the factors. So over a spell of days with one inventory only the factors
     are added up, and the far slower sums over regions and sectors are made once.
     """
 
-    def __init__(self, grid: Grid, regions: Regions) -> None:
-        self.grid, self.regions, self.focus = grid, regions, regions.focus
+    def __init__(self, grid: Grid, regions: Regions, gas: str) -> None:
+        self.grid, self.regions, self.focus, self.gas = grid, regions, regions.focus, gas
         self.versions: list[Version] = []
         self.series: list[DayTotal] = []
         self.measurements = np.zeros(grid.shape)  # the satellite's that were used, in each cell
@@ -95,7 +99,7 @@ class Period:
             self._days.append(1)
         self.versions.append(version)
         focus = self.focus, self.regions.areas[self.focus]
-        self.series.append(day_total(version.day, estimate, *focus, version.record))
+        self.series.append(day_total(version.day, self.gas, estimate, *focus, version.record))
 
         is_satellite = points["platform"] == Platform.SATELLITE
         used = points[is_satellite & (points["fate"] == Fate.ASSIMILATED)]
@@ -126,6 +130,9 @@ class Period:
         days = self._days[-1]
         mean = Estimate(sources, *(total / days for total in self._factors))
         self._sums.append(Sums.of(mean, self.regions.areas))
-        fluxes = sources.inventory.sum(axis=0), *map(sources.flux, (mean.factors, mean.yardstick))
+        fluxes = (
+            sources.total(sources.inventory),
+            *map(sources.flux, (mean.factors, mean.yardstick)),
+        )
         self._fluxes = [old + days * new for old, new in zip(self._fluxes, fluxes, strict=True)]
         self._sources, self._factors = None, []

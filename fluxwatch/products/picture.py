@@ -1,6 +1,7 @@
 """``emissions.png``: the prior, the posterior, their difference, and where observations spoke."""
 
 import textwrap
+from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -13,11 +14,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.image import imsave
+from numpy.typing import NDArray
 
 from fluxwatch.core.grid import Grid, wrap_longitude
 from fluxwatch.products.cf import Frame
 from fluxwatch.products.record import Note
 from fluxwatch.products.report.maps import TONNES_PER_KM2_YEAR, degrees
+from fluxwatch.products.report.scales import figure
+from fluxwatch.products.report.sectors import TITLES
 from fluxwatch.products.totals import DOMAIN, Total
 
 _UNIT = "t km$^{-2}$ yr$^{-1}$"
@@ -69,39 +73,51 @@ class _Sheet:
         self.canvas.draw()
         self._background = self.canvas.copy_from_bbox(self.figure.bbox)
 
-    def save(self, path: Path) -> None:
+    def pixels(self) -> NDArray[np.uint8]:
         self.canvas.restore_region(self._background)
         for artist in self._changing:
             self.figure.draw_artist(artist)
-        imsave(path, np.asarray(self.canvas.buffer_rgba()), pil_kwargs={"compress_level": 3})
+        return np.array(self.canvas.buffer_rgba())
 
 
 _sheet = lru_cache(maxsize=1)(_Sheet)
 
 
 def draw_picture(
-    path: Path, frame: Frame, day: date, maps: xr.Dataset, total: Total, notes: list[Note]
+    path: Path,
+    frame: Frame,
+    day: date,
+    maps: xr.Dataset,
+    totals: Mapping[str, Total],
+    notes: list[Note],
 ) -> None:
-    """Draw four maps from ``emission_maps`` under the headline's total."""
+    """Draw, for each gas, four maps from ``emission_maps`` under its headline's total."""
+    sheets = [_draw(gas, frame, day, maps, total, notes) for gas, total in totals.items()]
+    imsave(path, np.concatenate(sheets), pil_kwargs={"compress_level": 3})
+
+
+def _draw(
+    gas: str, frame: Frame, day: date, maps: xr.Dataset, total: Total, notes: list[Note]
+) -> NDArray[np.uint8]:
     prior, posterior = (
-        maps[f"ch4_{n}"].values[0] * TONNES_PER_KM2_YEAR for n in ("prior", "posterior")
+        maps[f"{gas}_{n}"].values[0] * TONNES_PER_KM2_YEAR for n in ("prior", "posterior")
     )
-    uncovered, sheet = maps["ch4_inventory_coverage"].values < 0.01, _sheet(frame.grid)
+    uncovered, sheet = maps[f"{gas}_inventory_coverage"].values < 0.01, _sheet(frame.grid)
     top = max(float(np.quantile(np.maximum(prior, posterior), 0.998)), 1e-6)
     panels = (
         (np.ma.masked_where(uncovered, prior), (0, top)),
         (posterior, (0, top)),
         (posterior - prior, (-top / 4, top / 4)),
-        (100 * maps["ch4_error_reduction"].values[0], (0, 100)),
+        (100 * maps[f"{gas}_error_reduction"].values[0], (0, 100)),
     )
     for mesh, (values, limits) in zip(sheet.meshes, panels, strict=True):
         mesh.set(array=values, clim=limits)
 
-    title = f"{'SYNTHETIC DATA. ' * frame.synthetic}Methane emissions on {day}"
+    title = f"{'SYNTHETIC DATA. ' * frame.synthetic}{TITLES[gas]} emissions on {day}"
     title += "" if total.region == DOMAIN else f": {textwrap.shorten(total.region, 40)}"
     headline = (
-        f"{total.posterior:.3g} Tg a year (90 % interval {total.posterior_lower:.3g} to "
-        f"{total.posterior_upper:.3g}) against {total.prior:.3g} in the inventory: "
+        f"{figure(total.posterior)} Tg a year (90 % interval {figure(total.posterior_lower)} to "
+        f"{figure(total.posterior_upper)}) against {figure(total.prior)} in the inventory: "
         f"{_VERDICTS[total.decided_by]}"
     )
     caveats = [note.text for note in notes if note.code in _SHOWN_NOTES]
@@ -109,4 +125,4 @@ def draw_picture(
     footer = textwrap.fill(" ".join(caveats), 150, max_lines=2)
     for line, text in zip(sheet.lines, (title, headline, footer), strict=True):
         line.set_text(text)
-    sheet.save(path)
+    return sheet.pixels()

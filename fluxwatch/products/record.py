@@ -1,14 +1,14 @@
 """What a day used and what a reader must know of it; saved with its checkpoint, and published."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from fluxwatch.config.sources import Role
+from fluxwatch.config.roles import SATELLITES, Role
 
 
 class InputUse(BaseModel):
@@ -68,13 +68,14 @@ def _pooled(days: list[dict[str, float]]) -> dict[str, float]:
 class Alert(BaseModel):
     """A place that deserves a look."""
 
+    species: str
     kind: Literal["region", "cells", "observations"]
     place: str
     lon: float
     lat: float
     size: float  # the departure from what was expected, with its sign
     expected: float
-    unit: Literal["t/h", "ppb"]
+    unit: str  # t/h, or the gas's usual unit
     confidence: float  # the ensemble's own probability that it lies beyond the expected range
     text: str
 
@@ -83,6 +84,7 @@ class DayTotal(BaseModel):
     """One day's headline in Tg a year, with its 90 % interval."""
 
     day: date
+    species: str
     region: str
     prior: float
     posterior: float
@@ -100,14 +102,36 @@ class DayRecord(BaseModel):
     notes: list[Note] = []
     #: The day's observations by their fate in the filter, or by why they did not reach it.
     observations: dict[str, int] = {}
-    fit: dict[str, Scores] = {}
+    fit: dict[str, dict[str, Scores]] = {}  # by gas and kind
     alerts: list[Alert] = []
     #: The last weeks' first estimates, so that a report depends on its checkpoint alone.
     recent: list[DayTotal] = []
 
+    def with_gases(self, gases: Mapping[str, "DayRecord"]) -> "DayRecord":
+        """Return a copy that also has each gas's own record. Of several, notes name their gas."""
+        whole = self.model_copy(deep=True)
+        inputs = {(entry.role, entry.path): entry for entry in whole.inputs}
+        for gas, own in gases.items():
+            for entry in own.inputs:
+                if (known := inputs.get((entry.role, entry.path))) is None:
+                    whole.inputs.append(
+                        inputs.setdefault((entry.role, entry.path), entry.model_copy())
+                    )
+                elif known.kept is not None and entry.kept is not None:
+                    known.kept += entry.kept
+                    known.rejected = dict(Counter(known.rejected) + Counter(entry.rejected))
+            label = f"{gas.upper()}: " * (len(gases) > 1)
+            whole.notes += [Note(code=note.code, text=label + note.text) for note in own.notes]
+            whole.alerts += [
+                one.model_copy(update={"text": label + one.text}) for one in own.alerts
+            ]
+            for reason, number in own.observations.items():
+                whole.count(reason, number)
+        return whole
+
     def rejected_pixels(self) -> Counter[str]:
         """Count the orbits' rejected pixels. Most miss the domain, which is no rejection."""
-        counts = (Counter(entry.rejected) for entry in self.inputs if entry.role == "satellite")
+        counts = (Counter(entry.rejected) for entry in self.inputs if entry.role in SATELLITES)
         total = sum(counts, Counter[str]())
         del total["outside_domain"]
         return total

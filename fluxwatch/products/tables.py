@@ -4,8 +4,6 @@ import csv
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from fluxwatch.core.units import CH4
-
 
 def write_table(
     path: Path,
@@ -18,13 +16,13 @@ def write_table(
     """Write rows, each beginning with the columns ``when``."""
     with path.open("w", encoding=encoding, newline="") as stream:
         writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow([*when, "species", *columns, "synthetic"])
+        writer.writerow([*when, *columns, "synthetic"])
         for row in rows:
-            writer.writerow([*when.values(), CH4.name, *map(_cell, row), str(synthetic).lower()])
+            writer.writerow([*when.values(), *map(_cell, (*row, synthetic))])
 
 
 def _cell(value: str | float) -> str:
     if isinstance(value, str):
         # A spreadsheet would run a name that starts like a formula.
         return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-    return f"{value:.7g}"
+    return str(value).lower() if isinstance(value, bool) else f"{value:.7g}"

@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.sources import UNLISTED
+from fluxwatch.core.sources import RESPIRATION, UNLISTED, UPTAKE
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.products.estimate import Estimate, error_reduction, member_totals, physical_interval
 from fluxwatch.products.tables import write_table
 
 DOMAIN, ALL_SECTORS = "domain", "all"
+#: The row for uptake and respiration together.
+BIOSPHERE = "biosphere"
 _DECIDERS = "inventory", "both", "observations"
 #: The least error reduction that counts.
 CONSTRAINED = 0.15
@@ -38,6 +40,7 @@ class Total:
     error_reduction: float
     decided_by: str  # "inventory", "both" or "observations"
     inventory_coverage: float  # the share of the region's area that the inventory reaches
+    in_total: bool  # whether it is a part of the sector "all", or that itself
 
     @property
     def is_significant(self) -> bool:
@@ -48,7 +51,7 @@ class Total:
         return not self.posterior_lower - slack <= self.prior <= self.posterior_upper + slack
 
 
-_COLUMNS = [*(item.name for item in fields(Total)), "unit"]
+_COLUMNS = ["species", *(item.name for item in fields(Total)), "unit"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Sums:
     members: Floats  # [3, region, sector, member]: the prior, the posterior and the yardstick
     listed: Floats  # [2, region, sector]: the inventory, and the sinks in it
     coverage: Floats  # [region]
+    apart: tuple[str, ...]  # the sectors that count towards no total
 
     @classmethod
     def of(cls, estimate: Estimate, areas: Mapping[str, Floats]) -> "Sums":
@@ -69,20 +73,20 @@ class Sums:
         members = np.stack([member_totals(sources, factors, stacked) for factors in cases])
         listed = np.einsum("ryx,ksyx->krs", stacked, np.stack([sources.inventory, sources.fixed]))
         covered = (stacked * sources.coverage).sum(axis=(1, 2)) / stacked.sum(axis=(1, 2))
-        return cls(
-            tuple(areas), sources.sectors, members / TG_PER_YEAR, listed / TG_PER_YEAR, covered
-        )
+        rates = members / TG_PER_YEAR, listed / TG_PER_YEAR
+        return cls(tuple(areas), sources.sectors, *rates, covered, sources.apart)
 
     @classmethod
     def mean(cls, parts: Sequence["Sums"], weights: Sequence[int]) -> "Sums":
         """Average some periods. A sector that one of them lacks is zero there."""
         listed = sorted({sector for part in parts for sector in part.sectors} - {UNLISTED})
         aligned = [part.regrouped(str, (*listed, UNLISTED)) for part in parts]
-        means = (
+        members, listed_rates, coverage = (
             np.average([getattr(part, name) for part in aligned], axis=0, weights=weights)
             for name in ("members", "listed", "coverage")
         )
-        return cls(parts[0].regions, aligned[0].sectors, *means)
+        apart = tuple(sorted({sector for part in parts for sector in part.apart}))
+        return cls(parts[0].regions, aligned[0].sectors, members, listed_rates, coverage, apart)
 
     def regrouped(self, name_of: Callable[[str], str], names: Sequence[str] = ()) -> "Sums":
         """Add up the sectors that get the same name, in the order of ``names`` or else sorted."""
@@ -92,13 +96,21 @@ class Sums:
             np.einsum("ns,krs...->krn...", belongs, values)
             for values in (self.members, self.listed)
         )
-        return Sums(self.regions, tuple(names), members, listed, self.coverage)
+        apart = tuple(map(name_of, self.apart))
+        return Sums(self.regions, tuple(names), members, listed, self.coverage, apart)
 
     def rows(self) -> list[Total]:
         """Reduce the members, for each region in all and then by sector."""
-        prior, posterior, yardstick, inventory, sinks = map(
-            _with_sum, (*self.members, *self.listed)
+        is_apart = np.isin(self.sectors, self.apart)
+        names, belongs = [ALL_SECTORS, *self.sectors], [~is_apart, *np.eye(is_apart.size)]
+        if UPTAKE in self.sectors:
+            names.append(BIOSPHERE)
+            belongs.append(np.isin(self.sectors, (UPTAKE, RESPIRATION)))
+        prior, posterior, yardstick, inventory, sinks = (
+            np.einsum("ns,rs...->rn...", belongs, one) for one in (*self.members, *self.listed)
         )
+        in_total = np.dot(belongs, is_apart * 1) == 0
+        sinks[:, ~in_total] = -np.inf
         before, after = physical_interval(prior, sinks), physical_interval(posterior, sinks)
         mean, spread = posterior.mean(axis=-1), posterior.std(axis=-1, ddof=1)
         reduction = error_reduction(posterior, yardstick)
@@ -116,9 +128,10 @@ class Sums:
                 error_reduction=reduction[r, s],
                 decided_by=decider(reduction[r, s]),
                 inventory_coverage=self.coverage[r],
+                in_total=bool(in_total[s]),
             )
             for r, region in enumerate(self.regions)
-            for s, sector in enumerate((ALL_SECTORS, *self.sectors))
+            for s, sector in enumerate(names)
         ]
 
 
@@ -132,39 +145,36 @@ def headline(rows: Iterable[Total], region: str) -> Total:
     return next(row for row in rows if (row.region, row.sector) == (region, ALL_SECTORS))
 
 
-def _with_sum(by_sector: Floats) -> Floats:
-    return np.concatenate([by_sector.sum(axis=1, keepdims=True), by_sector], axis=1)
-
-
-def write_totals(path: Path, day: date, rows: list[Total], synthetic: bool) -> None:
-    """Write a day's table."""
-    write_table(path, {"date": day}, _COLUMNS, map(_cells, rows), synthetic)
+def write_totals(path: Path, day: date, totals: Mapping[str, list[Total]], synthetic: bool) -> None:
+    """Write a day's table, from each gas's rows."""
+    rows = (_cells(gas, row) for gas, table in totals.items() for row in table)
+    write_table(path, {"date": day}, _COLUMNS, rows, synthetic)
 
 
 def write_period_totals(
     path: Path,
     when: Mapping[str, object],
-    tables: Mapping[str, list[Total]],
-    gwp: tuple[str, float],
+    tables: Mapping[tuple[str, str], list[Total]],
+    gwp: tuple[str, Mapping[str, float]],
     synthetic: bool,
 ) -> None:
-    """Write a period's rows under the name of their breakdown, with a named warming potential."""
+    """Write a period's rows by gas and breakdown, with each gas's named warming potential."""
     bounds = "posterior", "posterior_lower", "posterior_upper"
     columns = ["breakdown", *_COLUMNS, "significant", *(f"{name}_co2e" for name in bounds), "gwp"]
     rows: list[list[str | float]] = [
         [
             breakdown,
-            *_cells(row),
-            str(row.is_significant).lower(),
-            *(gwp[1] * getattr(row, name) for name in bounds),
+            *_cells(gas, row),
+            row.is_significant,
+            *(gwp[1][gas] * getattr(row, name) for name in bounds),
             gwp[0],
         ]
-        for breakdown, table in tables.items()
+        for (gas, breakdown), table in tables.items()
         for row in table
     ]
     # It is for spreadsheets, and without the mark Excel garbles names beyond ASCII.
     write_table(path, when, columns, rows, synthetic, "utf-8-sig")
 
 
-def _cells(row: Total) -> list[str | float]:
-    return [*vars(row).values(), "Tg/yr"]
+def _cells(gas: str, row: Total) -> list[str | float]:
+    return [gas, *vars(row).values(), "Tg/yr"]

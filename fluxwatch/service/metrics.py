@@ -106,8 +106,14 @@ def science_metrics(now: Report) -> Iterator[Metric]:
         yield _gauge("rejected_pixels", "Pixels rejected in its orbits", pixels, "reason")
     pooled = now.pooled_scores()
     for key, (name, meaning) in _SCORES.items():
-        values = _by({kind: scores[key] for kind, scores in pooled.items()})
-        yield _gauge(name, f"{meaning}, over the newest {POOLED_DAYS} days", values, "kind")
+        values: Series = {
+            (gas, kind): scores[key]
+            for gas, kinds in pooled.items()
+            for kind, scores in kinds.items()
+        }
+        yield _gauge(
+            name, f"{meaning}, over the newest {POOLED_DAYS} days", values, "species", "kind"
+        )
     for key, (name, meaning) in _TOTALS.items():
         totals: Series = {
             (species, region): total[key] * _GRAMS_PER_SECOND

@@ -59,9 +59,11 @@ class Report:
             headline=ledger.products.headline(),
         )
 
-    def pooled_scores(self) -> dict[str, dict[str, float]]:
-        """Return the newest days' scores taken together, by kind of observation."""
-        return pooled(summary["fit"] for summary in self.summaries.values())
+    def pooled_scores(self) -> dict[str, dict[str, dict[str, float]]]:
+        """Return the newest days' scores taken together, by gas and kind of observation."""
+        fits = [summary["fit"] for summary in self.summaries.values()]
+        gases = sorted({gas for fit in fits for gas in fit})
+        return {gas: pooled(fit.get(gas, {}) for fit in fits) for gas in gases}
 
 
 def _source(ledger: Ledger, settings: Settings, role: str, done: date) -> Source:

@@ -23,11 +23,17 @@ _BINDING = (
     "filter.origin_hour",
     "filter.lag_days",
     "species.ch4.background_ppb",
+    "species.co2.background_ppm",
+    "species.ch4.distribution",
+    "species.co2.distribution",
 )
 
 
 def describe(
-    settings: Settings, groups: dict[str, str], blended: bool | None, last: Checkpoint | None
+    settings: Settings,
+    groups: dict[str, dict[str, str]],
+    blended: bool | None,
+    last: Checkpoint | None,
 ) -> dict[str, Any]:
     """Return the set-up that a checkpoint is sealed with; ``blended`` is None with no orbit."""
     if blended is None and last is not None:
@@ -37,6 +43,9 @@ def describe(
 
 def require_settings_fit(checkpoint: Checkpoint, settings: Settings) -> list[Note]:
     """Refuse settings that would alter the state's meaning, and describe other changes."""
+    gases = [name for name, table in checkpoint.setup["settings"]["species"].items() if table]
+    if gases != list(settings.species.gases):
+        raise _misfit(checkpoint, "The list of [species]", gases, list(settings.species.gases))
     then, now = (dict(_flat(one)) for one in (checkpoint.setup["settings"], settings.as_json()))
     changed = sorted(key for key in then.keys() | now.keys() if then.get(key) != now.get(key))
     for key in changed:
@@ -60,21 +69,24 @@ def require_state_fits(settings: Settings) -> None:
 
 def require_inputs_fit(checkpoint: Checkpoint, now: dict[str, Any]) -> list[Note]:
     """Check likewise the inventory's sectors and the kind of satellite product."""
-    then = checkpoint.setup
-    pairs: dict[str, tuple[object, ...]] = {
-        f"species.ch4.sectors.{sector}.group": (then["groups"][sector], now["groups"][sector])
-        for sector in sorted(then["groups"].keys() & now["groups"].keys())
-    }
-    groups = tuple(sorted(set(setup["groups"].values())) for setup in (then, now))
-    pairs["The list of groups in species.ch4.inventory"] = groups
+    then, changed = checkpoint.setup, []
+    pairs: dict[str, tuple[object, ...]] = {}
+    for gas, groups in now["groups"].items():
+        before = then["groups"][gas]
+        for sector in sorted(before.keys() & groups.keys()):
+            pairs[f"species.{gas}.sectors.{sector}.group"] = before[sector], groups[sector]
+        names = tuple(sorted(set(one.values())) for one in (before, groups))
+        pairs[f"The list of groups in species.{gas}.inventory"] = names
+        changed += sorted(before.keys() ^ groups.keys())
     if then["blended"] is not None:
         kinds = tuple("blended" if setup["blended"] else "operational" for setup in (then, now))
         pairs["The product in observations.tropomi_ch4.files"] = kinds
     for key, (old, new) in pairs.items():
         if old != new:
             raise _misfit(checkpoint, key, old, new)
-    changed = ", ".join(sorted(then["groups"].keys() ^ now["groups"].keys()))
-    text = f"Since the day before, the inventory has gained or lost the sectors {changed}."
+    text = (
+        f"Since the day before, the inventory has gained or lost the sectors {', '.join(changed)}."
+    )
     return [Note(code="sectors_changed", text=text)] if changed else []
 
 

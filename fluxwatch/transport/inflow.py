@@ -21,7 +21,8 @@ class Inflow:
 
     times: Times  # ascending; before the first and after the last, the nearest one holds
     shared: Floats  # [time, level, edge cell], in the order of ``rim``
-    offsets: Floats | float = 0.0  # [edge cell, lane], the same at every level
+    offsets: Floats | float = 0.0  # [edge cell, lane], or [level, edge cell, lane]
+    gain: Floats | float = 1.0  # [lane], on the shared part
 
     @classmethod
     def from_fields(cls, times: Times, fields: Sequence[Floats]) -> "Inflow":
@@ -49,4 +50,6 @@ class Inflow:
 
     def by_lane(self, time: np.datetime64, lanes: int) -> Floats:
         """Return each lane's inflow, ``[level, edge cell, lane]``."""
-        return (self.at(time)[..., None] + np.zeros(lanes) + self.offsets).astype(np.float32)
+        return (self.at(time)[..., None] * (np.ones(lanes) * self.gain) + self.offsets).astype(
+            np.float32
+        )

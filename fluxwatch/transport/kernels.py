@@ -252,10 +252,10 @@ def _emit(q: Floats, air: Floats, sources: Floats, release: Floats, seconds: flo
 
 
 @inner_kernel
-def _decay(q: Floats, air: Floats, share: float, reference: float, lost: Floats) -> None:
-    total = load(lost, 0)
+def _decay(q: Floats, air: Floats, share: float, reference: Floats, lost: Floats) -> None:
+    total, base = load(lost, 0), load(reference, 0)
     for k in range(len(q)):
-        fall = share * (load(q, k) + reference)
+        fall = share * (load(q, k) + base)
         store(q, k, load(q, k) - fall)
         total += fall * air[k]
     store(lost, 0, total)
@@ -269,7 +269,7 @@ def _advance_row(
     monotone: bool,
     emission: tuple[Floats, Floats, float],
     mixing: tuple[Floats, Floats, Floats, Floats, Floats, Floats],
-    decay: tuple[float, float, Floats],
+    decay: tuple[float, Floats, Floats],
     pull: Floats,
 ) -> None:
     """Do the work of ``advance_columns`` for one ``y``, given the air before each step."""
@@ -291,7 +291,7 @@ def _advance_row(
                         own_depth = depth[i] * load(depth_factor[:, lanes], i)
                         _mix(column, air, edges[:mixed], own_depth, height[i], scale[i], pull)
                     if loss > 0:
-                        _decay(column, air, loss, reference, lost[:, lanes])
+                        _decay(column, air, loss, reference[:, lanes], lost[:, lanes])
                 _advect_column(column, masses[step, :, i], moved[:, i], monotone)
 
 
@@ -325,7 +325,7 @@ def advance_columns(
     sources: Floats,
     release: Floats,
     loss: float,
-    reference: float,
+    reference: Floats,
     mixing: tuple[Floats, Floats, Floats, Floats, Floats],
     edges: Floats,
     seconds: float,
@@ -334,8 +334,8 @@ def advance_columns(
     """Advect vertically in ``steps[y]``, and halfway through them emit, mix and decay.
 
     ``sources[kind, y, x, lane]``, in mole fraction times kg of air per second, enter the levels in
-    the shares ``release[kind, level]``. The share ``loss`` of ``q + reference`` decays, and is
-    added to ``lost[y, lane]``.
+    the shares ``release[kind, level]``. The share ``loss`` of ``q + reference[0, lane]`` decays,
+    and is added to ``lost[y, lane]``.
 
     ``mixing`` is the mixing depth and the scale height (m, ``[y, x]``), each lane's factor on the
     depth, the largest of those, and the column's mass times ``seconds`` over the scale height

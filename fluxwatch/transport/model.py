@@ -34,7 +34,7 @@ class Tracer:
     """
 
     species: Species
-    reference: float  # mol mol-1
+    reference: Floats | float  # mol mol-1, of each lane or of all
     inflow: Inflow
     #: In kg m-2 s-1, ``[kind, y, x, lane]``: steady, or the mean between two instants of weather.
     emissions: Floats | Callable[[Window], Floats]
@@ -73,13 +73,14 @@ class Transport:
             raise ValueError("the concentration must be a contiguous float32 array")
         if concentration.shape[:-1] != mesh.shape or min(mesh.shape) < 3:
             raise ValueError("the concentration must fit a mesh of three cells a side or more")
-        if self.variations is not None and self.variations.members != lanes:
-            raise ValueError("the variations must have one member for each lane")
+        if self.variations is not None and self.variations.lanes != lanes:
+            raise ValueError("the variations must have as many lanes as the concentration")
 
         to_kg = tracer.species.molar_mass / DRY_AIR_MOLAR_MASS
         rates = self._rates(tracer, weather, to_kg, lanes)
         (levels, rows, columns), edges = mesh.shape, self._mixing_edges()
         (emitted, imported, lost), gone = np.zeros((3, lanes)), 0.0
+        reference = np.broadcast_to(tracer.reference, (1, lanes)).astype(np.float32)
         observer(concentration, gone)
         for (before, after), (sources, total) in zip(pairwise(weather), rates, strict=True):
             middle = Window(before.time, after.time).middle
@@ -111,7 +112,7 @@ class Transport:
                 kernels.advance_columns(
                     concentration, air, flux.z, steps.vertical, self.monotone,
                     sources, tracer.release, -np.expm1(-tracer.loss_rate * seconds),
-                    tracer.reference, (depth.astype(np.float32), *mixing), edges, seconds, decayed,
+                    reference, (depth.astype(np.float32), *mixing), edges, seconds, decayed,
                 )  # fmt: skip
                 if clouds:
                     convect(concentration, air, *clouds)

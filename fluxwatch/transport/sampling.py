@@ -66,9 +66,10 @@ class Sampler:
         start, end = window.elapsed(observations.start), window.elapsed(observations.end)
         self._start = np.clip(start, 0.0, window.duration - 1e-3)
         self._end = np.clip(end, self._start + 1e-3, window.duration)
-        self._departures = np.zeros((len(observations), lanes))
+        #: The samples of the concentrations as they are carried, ``[observation, lane]``.
+        self.departures = np.zeros((len(observations), lanes))
         self._previous = 0.0
-        self._held = np.zeros_like(self._departures)
+        self._held = np.zeros_like(self.departures)
 
     def __call__(self, concentration: Floats, seconds: float) -> None:
         """Take in the concentrations ``[level, y, x, lane]`` at ``seconds`` into the window."""
@@ -76,14 +77,14 @@ class Sampler:
         _gather(
             concentration.reshape(levels, -1, lanes), self._stencil.cells, self._stencil.weights,
             self._levels, self._start, self._end, self._previous, seconds, LONGEST_CYCLE,
-            self._held, self._departures,
+            self._held, self.departures,
         )  # fmt: skip
         self._previous = seconds
 
     @property
     def equivalents(self) -> Floats:
         """The finished samples in mol/mol, ``[observation, lane]``."""
-        return np.asarray(self._constant[:, None] + self._departures)
+        return np.asarray(self._constant[:, None] + self.departures)
 
 
 @kernel

@@ -44,11 +44,18 @@ class Variations:
     hours: int  # between independent draws
     seed: int
     convection_error: float = 0.0  # the same for the strength of convection
+    plain: int = 0  # further lanes, after the members', that have the shared weather
+
+    @property
+    def lanes(self) -> int:
+        """The number of lanes."""
+        return self.members + self.plain
 
     def convection_at(self, time: np.datetime64, mesh: Mesh) -> Floats:
         """Return the members' factors ``[y, x, lane]`` on convection, whose mean is about one."""
         noise, error = self._noise(time, mesh, "convection")[:-1, :-1], self.convection_error
-        return np.exp(np.float32(error) * noise - np.float32(error**2 / 2))
+        offset = np.float32(error**2 / 2) * (np.arange(self.lanes) < self.members)
+        return np.exp(np.float32(error) * noise - offset)
 
     def at(self, time: np.datetime64, air: Air, mesh: Mesh) -> LaneWeather:
         """Return the members' departures from ``air``."""
@@ -72,4 +79,5 @@ def _draw(variations: Variations, grid: Grid, time: np.datetime64, purpose: str)
     (rows, columns), (dy, dx) = grid.shape, grid.spacing
     lengths = variations.length / dy, variations.length / dx
     rng = generator(variations.seed, time, purpose)
-    return smooth_noise(rng, (rows + 1, columns + 1), lengths, variations.members)
+    noise = smooth_noise(rng, (rows + 1, columns + 1), lengths, variations.members)
+    return np.pad(noise, ((0, 0), (0, 0), (0, variations.plain)))

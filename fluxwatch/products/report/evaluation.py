@@ -1,4 +1,4 @@
-"""The model beside stations and aircraft. All values are in ppb."""
+"""The model beside stations and aircraft. All values are in the gas's usual unit."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from fluxwatch.inversion.window import Fate
 from fluxwatch.products.period import Period
 from fluxwatch.products.report import charts, maps
 
-_STAGES = "forecast", "posterior"
+_STAGES = "prior", "forecast", "posterior"
 _FEWEST_FOR_CORRELATION = 5
 
 

@@ -2,10 +2,14 @@
 
 import re
 
-from fluxwatch.core.sources import UNLISTED
+from fluxwatch.core.sources import AIR_SEA, RESPIRATION, UNLISTED, UPTAKE
+from fluxwatch.products.totals import BIOSPHERE
 
 #: Methane's global warming potential, by the IPCC's assessment report and the years that it spans.
-GWP = {"AR4-100": 25.0, "AR5-100": 28.0, "AR6-100": 27.9, "AR6-20": 81.2}
+_GWP = {"AR4-100": 25.0, "AR5-100": 28.0, "AR6-100": 27.9, "AR6-20": 81.2}
+
+#: What each gas's total is of.
+TITLES = {"ch4": "Methane", "co2": "Fossil CO\N{SUBSCRIPT TWO}"}
 
 NATURAL, UNASSIGNED = "Natural sources and wildfires", "Not assigned"
 UNLISTED_TITLE = "Sources missing from the inventory"
@@ -19,6 +23,13 @@ _TITLES = {
     "ind": "Industrial combustion",
     "iro": "Iron and steel",
     "mnm": "Manure",
+    "neu": "Non-energy use of fuels",
+    "nfe": "Non-ferrous metals",
+    "nmm": "Cement and other minerals",
+    "pru_sol": "Solvents and products",
+    "tnr_aviation_lto": "Aviation, landing and take-off",
+    "tnr_aviation_cds": "Aviation, climb and descent",
+    "tnr_aviation_crs": "Aviation, cruise",
     "pro_coal": "Coal mining",
     "pro_fff": "Fuel production",
     "pro_gas": "Gas production and pipelines",
@@ -31,6 +42,10 @@ _TITLES = {
     "tnr_ship": "Shipping",
     "tro": "Road transport",
     "wwt": "Waste water",
+    UPTAKE: "Uptake by plants",
+    RESPIRATION: "Respiration",
+    BIOSPHERE: "The land, net",
+    AIR_SEA: "The sea",
     UNLISTED: UNLISTED_TITLE,
 }
 # EDGAR's codes and common words; the first match counts.
@@ -49,6 +64,11 @@ _CATEGORIES = {
     NATURAL: r"wetland|termite|fire|seep|lake|ocean|soil",
     UNLISTED_TITLE: f"^{UNLISTED}$",
 }
+
+
+def potentials(name: str) -> dict[str, float]:
+    """Return each gas's warming potential in one of the IPCC's tables."""
+    return {"ch4": _GWP[name], "co2": 1.0}
 
 
 def title_of(sector: str) -> str:

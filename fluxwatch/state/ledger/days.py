@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from fluxwatch.config.sources import Role
+from fluxwatch.config.roles import Role
 
 
 class UsedFile(NamedTuple):

@@ -1,0 +1,37 @@
+"""What comes before a day's windows, in every kind of run."""
+
+from collections.abc import Mapping
+
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.windows import Window
+from fluxwatch.inversion.ensemble import Ensemble, Prior
+from fluxwatch.inversion.forecast import BuiltInForecast
+
+
+def priors_of(forecast: BuiltInForecast) -> dict[str, Prior]:
+    """Return the prior of each gas that a forecast carries."""
+    return {
+        gas: Prior(forecast.settings, forecast.mesh, gas, drivers.sources.groups)
+        for gas, drivers in forecast.drivers.items()
+    }
+
+
+def first_ensemble(
+    forecast: BuiltInForecast, day: Window, fields: Mapping[str, Floats], repeats: int
+) -> Ensemble:
+    """Start from each gas's ``fields``, and fill the air with the region's own plumes.
+
+    That is done by repeating the day's weather. Otherwise the first analysis would put their
+    absence down to the background.
+    """
+    ensemble = {
+        gas: prior.draw(day.start, fields[gas]) for gas, prior in priors_of(forecast).items()
+    }
+    for _ in range(repeats):
+        forecast(ensemble, day, {})
+    return ensemble
+
+
+def next_ensemble(ensemble: Ensemble, priors: Mapping[str, Prior], day: Window) -> Ensemble:
+    """Begin a day from the end of the one before."""
+    return {gas: prior.next_day(ensemble[gas], day.start) for gas, prior in priors.items()}
