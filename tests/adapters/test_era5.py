@@ -11,7 +11,8 @@ from fluxwatch.adapters.crop import Crop
 from fluxwatch.adapters.weather import WeatherArchive, summarise, weather_times
 from fluxwatch.adapters.weather.files import open_weather
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.windows import HOUR
+from fluxwatch.core.sun import unclouded
+from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import InputError
 from fluxwatch.synthetic.formats.era5 import write_era5
 from tests.adapters.weather_files import (
@@ -252,10 +253,15 @@ def test_real_means(samples, file, name, hpa, instants, expected):
 
 
 @pytest.mark.real
-def test_real_radiation_peaks_at_the_noon_stamp(samples):
-    _, energy = series(samples / "gridded/era5/old_alps_month/SURF_202001.nc", "ssrd")
-    assert energy.mean() / 3600 == pytest.approx(74.79, abs=0.005)
+def test_real_sunlight_is_that_of_the_hour_before_its_stamp(samples):
+    path = samples / "gridded/era5/old_alps_month/SURF_202001.nc"
+    record, energy = series(path, "ssrd")
     assert energy[12::24].mean() / 3600 == pytest.approx(335.97, abs=0.005)
+    found = summarise(path).details["variables"]["ssrd"]
+    assert found == {"mean": pytest.approx(74.79, abs=0.005), "unit": "W m-2"}
+    # Half an hour's shift would put more light on the ground than above the air, at dawn or dusk.
+    spans = (Window(record.since + n * HOUR, record.time + n * HOUR) for n in range(len(energy)))
+    assert (energy / 3600 < 1 + np.array([unclouded(s, *record.grid.centres) for s in spans])).all()
 
 
 @pytest.mark.real
@@ -299,3 +305,32 @@ def test_an_hours_metres_of_rain_become_a_rate_and_a_gap_in_them_spoils_nothing_
     rain = second.convective_rain
     millimetres = 1000 * truth("cp", 1, rain.grid.x, rain.grid.y)
     np.testing.assert_allclose(rain.values, millimetres / 3600, rtol=1e-5)
+
+
+@pytest.mark.parametrize("layout", ["old", "grib", "zip"])
+def test_an_hours_joules_of_sunlight_become_its_mean_whatever_the_step(tmp_path, layout):
+    if layout == "zip":
+        parts = {"instant.nc": FIELDS, "accum.nc": ["cp", "ssrd"]}
+        members = [write_netcdf(tmp_path / k, names, hours=(0, 3)) for k, names in parts.items()]
+        path = pack(tmp_path / "era5", *members)
+    else:
+        path = write(tmp_path / "era5", layout, names=[*FIELDS, "ssrd"], hours=(0, 3))
+    weather = read([path], 3)
+    light = weather.sunlight
+    wanted = 500 + 3 + 10 * np.sin(np.radians(light.grid.x + 40)) + light.grid.y[:, None] / 10
+    np.testing.assert_allclose(light.values, wanted, atol=0.01)
+    assert weather.sunlight_hours == 1
+
+
+@pytest.mark.parametrize(("joules", "cause"), [(np.nan, "is missing"), (2e7, "beyond the plaus")])
+def test_faulty_sunlight_spoils_nothing_else(tmp_path, joules, cause):
+    path = write_netcdf(tmp_path / "era5.nc", [*FIELDS, "cp", "ssrd"])
+    with netCDF4.Dataset(path, "a") as file:
+        file["ssrd"][0] = joules
+    with WeatherArchive([path], DOMAIN) as archive:
+        first, second = map(archive.read, archive.times)
+    assert_true(first, 0)
+    assert (first.sunlight, archive.rain_faults) == (None, {})
+    assert first.convective_rain
+    assert second.sunlight
+    assert cause in archive.sunlight_faults[path]

@@ -39,6 +39,7 @@ def write_wrf(path, projection="north", hours=(0, 1), first_hour=-6, step=STEP):
         "PSFC": (flat, "Pa", 100_000),
         "T2": (flat, "K", 300),
         "RAINC": (flat, "mm", 1.8 * (np.array(hours) - first_hour)[:, None, None]),
+        "SWDOWN": (flat, "W m-2", 50 * (np.array(hours) - first_hour)[:, None, None]),
         "PBLH": (flat, "m", 100 * (np.array(hours) - first_hour)[:, None, None]),
     }
     start, *stamps = (
@@ -94,12 +95,14 @@ def test_thermodynamics_come_from_dry_theta_and_mixing_ratio(tmp_path):
     assert weather.mixing_depth.values == pytest.approx(700)
 
 
-def test_initial_time_has_no_mixing_depth_and_yields_to_the_earlier_run(tmp_path):
+def test_initial_time_has_no_mixing_depth_or_sunlight_and_yields_to_the_earlier_run(tmp_path):
     new, old = tmp_path / "a", tmp_path / "b"
     grid = write_wrf(new, hours=(0, 1), first_hour=0)
     write_wrf(old, hours=(-1, 0), first_hour=-6)
-    assert read([new], 0, grid).mixing_depth is None
-    assert read([new, old], 0, grid).mixing_depth.values == pytest.approx(600)
+    alone, joined = read([new], 0, grid), read([new, old], 0, grid)
+    assert (alone.mixing_depth, alone.sunlight) == (None, None)
+    assert joined.mixing_depth.values == pytest.approx(600)
+    assert (joined.sunlight.values, joined.sunlight_hours) == (pytest.approx(300), 0)
 
 
 def test_nests_and_models_are_not_mixed(tmp_path):
@@ -157,6 +160,7 @@ def test_real_day_matches_known_means_and_mcip(samples):
     grid = day[0].temperature.grid
     np.testing.assert_allclose(grid.centres, (lon, lat), rtol=0, atol=1e-4)
     assert depth.mean() == pytest.approx(620.337, abs=5e-4)
+    assert day[1].sunlight.values.max() == pytest.approx(1122.70, abs=0.005)
     assert depth.max() == pytest.approx(4204.5, abs=0.05)
     assert pressure.mean() == pytest.approx(98306.56, abs=0.005)
     assert temperature[:, 0].mean() == pytest.approx(304.591, abs=5e-4)

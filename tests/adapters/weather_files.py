@@ -21,6 +21,7 @@ VARIABLES = {  # typical value, scale of variations, unit
     "t2m": (285, 1, "K"),
     "blh": (800, 10, "m"),
     "cp": (2e-3, 1e-5, "m"),
+    "ssrd": (1.8e6, 3600, "J m**-2"),
 }
 ON_LEVELS, SINGLE = ("u", "v", "t", "q"), ("sp", "t2m", "blh")
 FIELDS = {
@@ -128,6 +129,9 @@ def grib_messages(
                 "bitmapPresent": int(hole),
                 "missingValue": -9999,
             }
+            if name == "ssrd":  # a step of the forecast from 18 UTC, as the archive has sums
+                settings |= {"dataDate": 20240228, "dataTime": 1800, "stepType": "accum"}
+                settings |= {"stepRange": f"{hour + 5}-{hour + 6}"}
             message.set(settings | keys, check_values=False)
             values = truth(name, hour + shift, lon, lat, [level]).ravel()
             if hole:

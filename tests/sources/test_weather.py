@@ -12,7 +12,7 @@ from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.jobs.files import matching
 from tests.stand_ins.server import Reply, listening
 from tests.stand_ins.services import KEY
-from tests.stand_ins.weather import gfs_file, truth
+from tests.stand_ins.weather import gfs_file, sunlight, truth
 
 DAY = Window.of_day(date(2024, 6, 1))
 
@@ -44,13 +44,18 @@ def test_gfs_is_fetched_by_range_and_cropped_without_loss(connect, services, tmp
     ):
         assert kept.times.tolist() == (DAY.start + np.arange(0, 25, 3) * HOUR).tolist()
         ours, theirs = (one.read(DAY.start + 3 * HOUR) for one in (kept, original))
+        later = kept.read(DAY.start + 6 * HOUR)
     assert ours.temperature.pressure.ravel()[[0, -1]].tolist() == [1000e2, 100e2]
-    for name, field in list(vars(ours).items())[1:]:
+    for name, field in list(vars(ours).items())[1:-1]:
         np.testing.assert_allclose(
             field.values, getattr(theirs, name).values[: len(field.values)], 1e-6, 1e-9
         )
     lon, lat = ours.mixing_depth.grid.centres
     np.testing.assert_allclose(ours.mixing_depth.values, truth("HPBL", 1, 0, lon, lat, 3), atol=1)
+    for one in (ours, later):
+        light = sunlight(one.time - 3 * HOUR, one.time, lon, lat)
+        np.testing.assert_allclose(one.sunlight.values, light, atol=0.3)
+        assert one.sunlight_hours == 3
     rain = truth("CPRAT", 1, 0, lon, lat, 3)
     np.testing.assert_allclose(ours.convective_rain.values, rain, atol=2e-7)
     np.testing.assert_allclose(
@@ -105,7 +110,10 @@ def test_era5_is_queued_for_the_area_and_its_key_stays_with_the_store(connect, s
         assert (request["area"], request["data_format"]) == ([-9, -191, -26, -169], "netcdf")
     with WeatherArchive(matching([store.folder]), store.grid) as archive:
         assert archive.times.size == 48
-        assert archive.read(DAY.start).convective_rain is not None
+        weather = archive.read(DAY.start)
+    assert weather.convective_rain is not None
+    light = sunlight(DAY.start - HOUR, DAY.start, *weather.sunlight.grid.centres)
+    np.testing.assert_allclose(weather.sunlight.values, light, rtol=1e-5)
 
 
 def test_a_place_in_the_queue_outlives_the_process(connect, services):
@@ -145,9 +153,9 @@ class TestRealGfs:
         spans = spans_in(index, [*range(100, 901, 50), 925, 950, 975, 1000])
         lines = [line.split(":") for line in index.splitlines()]
         taken = [one for one in lines if any(a <= int(one[1]) <= b for a, b in spans)]
-        rain = set() if "f000" in name else {"CPRAT"}  # once: the mean of the last hours is left
-        assert len(taken) == 4 * 21 + 3 + len(rain)
-        assert {one[3] for one in taken} == {"UGRD", "VGRD", "TMP", "SPFH", "PRES", "HPBL"} | rain
+        later = set() if "f000" in name else {"CPRAT", "DSWRF"}  # CPRAT once: its mean is left
+        assert len(taken) == 4 * 21 + 3 + len(later)
+        assert {one[3] for one in taken} == {"UGRD", "VGRD", "TMP", "SPFH", "PRES", "HPBL"} | later
         assert 70e6 < sum(b - a for a, b in spans) < 85e6
         assert "f007" not in name or spans[-1][0] == 518_127_146
 

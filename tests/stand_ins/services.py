@@ -18,12 +18,13 @@ import xarray as xr
 
 from fluxwatch.config.deadlines import days_from
 from fluxwatch.core.grid import Grid
+from fluxwatch.core.windows import HOUR
 from fluxwatch.synthetic.twin import write_weather
 from fluxwatch.synthetic.world import World
 from tests.stand_ins import grids
 from tests.stand_ins.orbits import Orbit, blended_from
 from tests.stand_ins.server import Reply, as_file, as_json
-from tests.stand_ins.weather import gfs_file
+from tests.stand_ins.weather import gfs_file, sunlight
 
 USER, PASSWORD, KEY = "someone@example.org", "pass word&1", "0123-secret-key"
 WETCHARTS = (
@@ -34,6 +35,13 @@ _FILTER = re.compile(
     r" and ContentDate/Start lt (\S+\.000)Z and ContentDate/End gt (\S+\.000)Z"
     r" and OData\.CSC\.Intersects\(area=geography'SRID=4326;(POLYGON\(\([-\d., ]+\)\))'\)"
 )
+_ERA5_NAMES = {
+    "surface_pressure": "sp",
+    "2m_temperature": "t2m",
+    "boundary_layer_height": "blh",
+    "convective_precipitation": "cp",
+    "surface_solar_radiation_downwards": "ssrd",
+}
 MAKING = threading.RLock()  # the netCDF library and ecCodes are not thread-safe
 
 
@@ -258,8 +266,10 @@ def _retrieved(folder, job, hours):
     path = folder / f"era5_{kind[dataset]}_{day}.nc"
     if kind[dataset] == "surface":
         data = xr.load_dataset(path, decode_times=False)
-        is_rain = request["variable"] == ["convective_precipitation"]
-        data.drop_vars(["sp", "blh", "t2m"] if is_rain else ["cp"]).to_netcdf(path)
+        points, ends = np.meshgrid(data.longitude, data.latitude), data.valid_time.values
+        joules = [3600 * sunlight(end - HOUR, end, *points) for end in ends.astype("M8[s]")]
+        data["ssrd"] = data.sp.dims, np.float32(joules), {"units": "J m**-2"}
+        data[[_ERA5_NAMES[name] for name in request["variable"]]].to_netcdf(path)
     return path.read_bytes()
 
 

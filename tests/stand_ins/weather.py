@@ -1,10 +1,15 @@
-"""Made-up, steady weather as GFS's global GRIB2 files, each with its index."""
+"""Made-up, steady weather and its sunlight as GFS's global GRIB2 files, each with its index."""
 
+from datetime import timedelta
 from functools import cache
 
 import eccodes
 import numpy as np
 
+from fluxwatch.core.sun import unclouded
+from fluxwatch.core.windows import Window
+
+CLEARNESS = 0.6
 LEVELS = (50, 70, *range(100, 901, 50), 925, 950, 975, 1000)
 # The index's name: GRIB2's category and number, and the decimals that NCEP keeps.
 PARAMETERS = {
@@ -16,6 +21,7 @@ PARAMETERS = {
     "PRES": (3, 0, 0),
     "HPBL": (3, 196, 0),
     "CPRAT": (1, 37, 7),
+    "DSWRF": (4, 192, 1),
 }
 FIELDS = [
     *((name, 100, hpa) for hpa in LEVELS for name in ("HGT", "TMP", "SPFH", "UGRD", "VGRD")),
@@ -25,6 +31,7 @@ FIELDS = [
     ("TMP", 103, 80),
     ("UGRD", 103, 10),
     ("CPRAT", 1, 0),
+    ("DSWRF", 1, 0),
     ("HPBL", 1, 0),
 ]
 
@@ -46,8 +53,14 @@ def truth(name, kind, level, lon, lat, hour):
     )
 
 
+def sunlight(start, end, lon, lat):
+    """Return the mean in W m-2 between two instants."""
+    return CLEARNESS * unclouded(Window(*np.array([start, end], "M8[ms]")), lon, lat)
+
+
 @cache
-def _packed(name, kind, level, step, hour):
+def _packed(name, kind, level, step, when):
+    """``when`` is the hour of the day, or for a mean its two ends."""
     lon, lat = np.meshgrid(np.arange(0, 360, step), np.arange(90, -90.01, -step))
     category, number, decimals = PARAMETERS[name]
     message = eccodes.GRIBMessage(eccodes.codes_grib_new_from_samples("regular_ll_sfc_grib2"))
@@ -73,7 +86,11 @@ def _packed(name, kind, level, step, hour):
         "bitsPerValue": 0,
     }
     message.set(keys, check_values=False)
-    message.set_array("values", truth(name, kind, level, lon, lat, hour).ravel())
+    is_mean = name == "DSWRF"
+    if is_mean:
+        message.set({"productDefinitionTemplateNumber": 8, "typeOfStatisticalProcessing": 0})
+    values = sunlight(*when, lon, lat) if is_mean else truth(name, kind, level, lon, lat, when)
+    message.set_array("values", values.ravel())
     message.set("packingType", "grid_complex_spatial_differencing", check_values=False)
     return message
 
@@ -82,12 +99,18 @@ def gfs_file(cycle, lead, step):
     """Return a file's bytes and its index's, on a grid of ``step`` degrees."""
     content, lines = bytearray(), []
     for number, (name, kind, level) in enumerate(FIELDS, 1):
-        message = _packed(name, kind, level, step, (cycle.hour + lead) % 24 * (name == "HPBL"))
-        when = {"dataDate": int(f"{cycle:%Y%m%d}"), "dataTime": 100 * cycle.hour}
-        message.set(when | {"forecastTime": lead})
+        if name == "DSWRF":
+            if not lead:
+                continue
+            first = (lead - 1) // 6 * 6
+            when = tuple(cycle + timedelta(hours=hours) for hours in (first, lead))
+            steps, text = {"stepRange": f"{first}-{lead}"}, f"{first}-{lead} hour ave fcst"
+        else:
+            when = (cycle.hour + lead) % 24 * (name == "HPBL")
+            steps, text = {"forecastTime": lead}, f"{lead} hour fcst"
+        message = _packed(name, kind, level, step, when)
+        message.set({"dataDate": int(f"{cycle:%Y%m%d}"), "dataTime": 100 * cycle.hour} | steps)
         where = {100: f"{level} mb", 1: "surface", 103: f"{level} m above ground"}[kind]
-        lines.append(
-            f"{number}:{len(content)}:d={cycle:%Y%m%d%H}:{name}:{where}:{lead} hour fcst:\n"
-        )
+        lines.append(f"{number}:{len(content)}:d={cycle:%Y%m%d%H}:{name}:{where}:{text}:\n")
         content += message.get_buffer()
     return bytes(content), "".join(lines).encode()

@@ -20,6 +20,7 @@ _LATENCY = timedelta(6)  # after which ERA5T has the whole of a day
 _LEVELS = (*range(1000, 799, -25), *range(750, 99, -50), 70, 50, 30, 20, 10)  # hPa
 _ON_LEVELS = "u_component_of_wind", "v_component_of_wind", "temperature", "specific_humidity"
 _SINGLE = "surface_pressure", "2m_temperature", "boundary_layer_height"
+_SUMS = "convective_precipitation", "surface_solar_radiation_downwards"
 
 
 def connect(source: Era5, store: Store) -> Source:
@@ -59,7 +60,7 @@ class _Era5:
             "pressure-levels": {"variable": _ON_LEVELS, "pressure_level": levels},
             "single-levels": {"variable": _SINGLE},
             # Asked for together with instants, a sum over the hour would come apart in a zip.
-            "single-levels.rain": {"variable": ["convective_precipitation"]},
+            "single-levels.sums": {"variable": _SUMS},
         }
         return [
             self.requests.item(

@@ -29,7 +29,8 @@ _CYCLES = 3  # the newest before an instant, and older ones in case its file is 
 _ATMOS_FOLDER_SINCE = datetime.fromisoformat("2021-03-22T12")
 _LEVELS = (*range(1000, 899, -25), *range(850, 99, -50), 70, 50, 40, 30, 20, 15, 10)  # hPa
 _INDEX_LINE = re.compile(r"^[\d.]+:(\d+):d=\d{10}:([^:]+):([^:]+):([^:]*)", re.M)
-_INSTANT = re.compile(r"anl|\d+ hour fcst")  # and not a mean or a sum over some hours
+# What an index says of a field's time, by whether the field is a mean. No sum is wanted.
+_WHEN = {False: re.compile(r"anl|\d+ hour fcst"), True: re.compile(r"\d+-\d+ hour ave fcst")}
 
 Span = tuple[int, int | None]  # the first and last byte; the file's last field has no known end
 
@@ -47,16 +48,19 @@ def spans_in(index: str, levels: list[int]) -> list[Span]:
         for quantity, label in ncep.FIELDS.items()
         for level in ([label.level] if label.level else [f"{hpa} mb" for hpa in levels])
     }
-    lines = [
-        (int(offset), (name, level if _INSTANT.fullmatch(when) else when))
-        for offset, name, level, when in _INDEX_LINE.findall(index)
+    lines = _INDEX_LINE.findall(index)
+    found = [
+        (int(offset), quantity)
+        for offset, name, level, when in lines
+        if (quantity := wanted.get((name, level)))
+        and _WHEN[ncep.FIELDS[quantity].is_mean].fullmatch(when)
     ]
-    if absent := set(REQUIRED) - {wanted.get(field) for _, field in lines}:
+    if absent := set(REQUIRED) - {quantity for _, quantity in found}:
         raise UnavailableError(f"its index lacks the {min(one.description for one in absent)}")
-    starts = sorted({offset for offset, _ in lines})
+    starts = sorted({int(offset) for offset, *_ in lines})
     ends = {start: after - 1 for start, after in pairwise(starts)}
     spans: list[Span] = []
-    for start in sorted({offset for offset, field in lines if field in wanted}):
+    for start in sorted({offset for offset, _ in found}):
         is_joined = spans and spans[-1][1] == start - 1
         spans.append((spans.pop()[0] if is_joined else start, ends.get(start)))
     return spans

@@ -1,10 +1,10 @@
 """The weather over a domain, instant by instant, from any number of files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -17,8 +17,13 @@ from fluxwatch.adapters.weather.records import Record, absent, stamp
 from fluxwatch.core.arrays import Floats, Times
 from fluxwatch.core.fields import Field, Weather
 from fluxwatch.core.grid import Grid, rotate
-from fluxwatch.core.windows import seconds
+from fluxwatch.core.windows import HOUR, seconds
 from fluxwatch.errors import FluxwatchError, InputError
+
+T = TypeVar("T")
+
+# A run can do without these, so a fault in one spoils no other field.
+_DISPENSABLE = quantities.CONVECTIVE_RAIN, quantities.RAIN_SO_FAR, quantities.SUNLIGHT
 
 
 def weather_times(path: Path) -> Times:
@@ -49,6 +54,8 @@ class WeatherArchive:
         complete = sorted(time for time in self._records if not self.lacking(time))
         #: By file, why its convective rain could not be used.
         self.rain_faults: dict[Path, str] = {}
+        #: The same for its sunlight.
+        self.sunlight_faults: dict[Path, str] = {}
         #: The instants that have every required variable, sorted.
         self.times: Times = np.array(complete, "datetime64[ms]")
 
@@ -69,10 +76,8 @@ class WeatherArchive:
             raise FluxwatchError(
                 f"The weather at {stamp(time)} lacks {', '.join(lacking)}. Add files that hold it."
             )
-        rain = quantities.CONVECTIVE_RAIN, quantities.RAIN_SO_FAR
-        fields = {
-            key: self._field(one, key) for key, one in self._at(time).items() if key not in rain
-        }
+        at = self._at(time)
+        fields = {key: self._field(one, key) for key, one in at.items() if key not in _DISPENSABLE}
         if pressure := fields.pop(quantities.PRESSURE, None):
             sigma = pressure.values / fields[quantities.SURFACE_PRESSURE].values
             fields |= {
@@ -83,6 +88,7 @@ class WeatherArchive:
             east, north = rotate(u.values, v.values, u.grid.rotation)
             u, v = replace(u, values=east), replace(v, values=north)
         depth = fields.get(quantities.MIXING_DEPTH)
+        sunlight, hours = _unless_faulty(self._sunlight, time, self.sunlight_faults) or (None, 0.0)
         return Weather(
             time=time.astype("datetime64[ms]"),
             eastward_wind=u,
@@ -93,26 +99,23 @@ class WeatherArchive:
             surface_temperature=fields.get(quantities.SURFACE_TEMPERATURE),
             # At a run's initial time WRF has not yet computed it, and writes zeros.
             mixing_depth=depth if depth and depth.values.any() else None,
-            convective_rain=self._rain(time),
+            convective_rain=_unless_faulty(self._rain, time, self.rain_faults),
+            sunlight=sunlight,
+            sunlight_hours=hours,
         )
 
     def _rain(self, time: np.datetime64) -> Field | None:
-        """Return the convective rain. A run can do without it, so a fault spoils no other field."""
         at = self._at(time)
-        try:
-            if rate := at.get(quantities.CONVECTIVE_RAIN):
-                return self._field(rate, quantities.CONVECTIVE_RAIN)
-            return self._rain_from_sum(total) if (total := at.get(quantities.RAIN_SO_FAR)) else None
-        except InputError as error:
-            self.rain_faults.setdefault(error.path, error.cause)
-            return None
+        if rate := at.get(quantities.CONVECTIVE_RAIN):
+            return self._field(rate, quantities.CONVECTIVE_RAIN)
+        return self._rain_from_sum(total) if (total := at.get(quantities.RAIN_SO_FAR)) else None
 
     def _rain_from_sum(self, total: Record) -> Field | None:
         """Take the rate since the instant before; if that is of another run, since this began."""
-        kind, before = quantities.RAIN_SO_FAR, self.times[self.times < total.time]
-        field, since = self._field(total, kind), total.run_start
-        fallen, earlier = field.values, self._at(before[-1]).get(kind) if before.size else None
-        if earlier and earlier.run_start == since:
+        kind = quantities.RAIN_SO_FAR
+        field, since = self._field(total, kind), total.since
+        fallen = field.values
+        if earlier := self._first_part(total, kind):
             since, fallen = earlier.time, fallen - self._field(earlier, kind).values
         if since is None:
             return None
@@ -120,6 +123,28 @@ class WeatherArchive:
         rate = np.maximum(fallen, 0) / max(seconds(total.time - since), 1.0)
         checked = _checked(replace(total, unit="kg m-2 s-1"), quantities.CONVECTIVE_RAIN, rate)
         return replace(field, values=checked)
+
+    def _sunlight(self, time: np.datetime64) -> tuple[Field, float] | None:
+        """Return the sunlight, and the hours up to ``time`` of which it is the mean."""
+        kind = quantities.SUNLIGHT
+        if (mean := self._at(time).get(kind)) is None:
+            return None
+        field = self._field(mean, kind)
+        hours = 0.0 if mean.since is None else float((time - mean.since) / HOUR)
+        if not (hours and (earlier := self._first_part(mean, kind))):
+            return field, hours
+        last = float((time - earlier.time) / HOUR)
+        energy = hours * field.values - (hours - last) * self._field(earlier, kind).values
+        # After sunset only the rounding of the two means is left, which has either sign.
+        return replace(field, values=_checked(mean, kind, np.maximum(energy, 0) / last)), last
+
+    def _first_part(self, whole: Record, quantity: Quantity) -> Record | None:
+        """Return the same sum or mean as it stood at the instant before, in the same forecast."""
+        before = self.times[self.times < whole.time]
+        part = self._at(before[-1]).get(quantity) if before.size else None
+        if part and (part.since, part.lead, part.grid) == (whole.since, whole.lead, whole.grid):
+            return part
+        return None
 
     def _at(self, time: np.datetime64) -> dict[Quantity, Record]:
         return self._records.get(time.astype("datetime64[ms]"), {})
@@ -130,6 +155,17 @@ class WeatherArchive:
         if record.pressure is None:
             return Field(crop.grid, values)
         return Field(crop.grid, values, record.pressure.astype(np.float32)[:, None, None])
+
+
+def _unless_faulty(
+    read: Callable[[np.datetime64], T], time: np.datetime64, faults: dict[Path, str]
+) -> T | None:
+    """Read something at an instant, or else add the cause to ``faults``."""
+    try:
+        return read(time)
+    except InputError as error:
+        faults.setdefault(error.path, error.cause)
+        return None
 
 
 def _preference(record: Record) -> tuple[int, int, int]:

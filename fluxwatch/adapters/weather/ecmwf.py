@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from fluxwatch.adapters.weather import quantities
 from fluxwatch.adapters.weather.quantities import Quantity
 from fluxwatch.adapters.weather.records import Standing, UnusableError
+from fluxwatch.core.windows import HOUR
 
 QUANTITIES = {
     "u": quantities.EASTWARD_WIND,
@@ -16,13 +19,20 @@ QUANTITIES = {
     "2t": quantities.SURFACE_TEMPERATURE,
     "blh": quantities.MIXING_DEPTH,
     "cp": quantities.CONVECTIVE_RAIN,
+    "ssrd": quantities.SUNLIGHT,
 }
+_HOURLY_SUMS = "cp", "ssrd"
 
 
 def quantity_named(name: str, on_levels: bool) -> Quantity | None:
     """Return what a variable is to a run, if anything."""
     quantity = QUANTITIES.get(name)
     return quantity if quantity and quantity.on_levels == on_levels else None
+
+
+def summed_since(name: str, time: np.datetime64) -> np.datetime64 | None:
+    """Return where a sum begins: an hour before its stamp, however far apart the stamps are."""
+    return time - HOUR if name in _HOURLY_SUMS else None
 
 
 def standing_of(expver: object) -> Standing:

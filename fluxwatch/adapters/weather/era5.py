@@ -81,6 +81,7 @@ def _records(path: Path, dataset: netCDF4.Dataset) -> Iterator[Record]:
                 grid=axes.grid,
                 pressure=pressure,
                 read=partial(_read, slabs, instant, between, upwards, axes),
+                since=ecmwf.summed_since(variable.name, times[instant]),
             )
 
 

@@ -18,6 +18,7 @@ from fluxwatch.adapters.weather.axes import Axes
 from fluxwatch.adapters.weather.quantities import REQUIRED, Quantity
 from fluxwatch.adapters.weather.records import Contents, Record, Standing, UnusableError, stamp
 from fluxwatch.core.arrays import Floats
+from fluxwatch.core.windows import HOUR
 from fluxwatch.errors import InputError
 
 _ERA5_CLASS = "ea"  # in ECMWF's archive; CAMS and the forecasts have other classes
@@ -33,6 +34,7 @@ class _Key(NamedTuple):
     time: np.datetime64
     standing: Standing
     lead: int
+    since: np.datetime64 | None
     layout: str  # a digest of the grid's definition
 
 
@@ -82,6 +84,7 @@ def grib_contents(path: Path, stream: BinaryIO) -> Contents | None:
                 pressure=100.0 * np.array(levels) if key.on_levels else None,
                 read=partial(_read, path, stream, stack, key.on_levels, axes[key.layout]),
                 lead=key.lead,
+                since=key.since,
             )
         )
     return Contents(product, REQUIRED, records)
@@ -124,19 +127,22 @@ def _era5_key(path: Path, message: eccodes.GRIBMessage) -> _Key:
         time=valid_time(message),
         standing=ecmwf.standing_of(message.get("expver", ktype=str)),
         lead=0,
+        since=ecmwf.summed_since(message["shortName"], valid_time(message)),
         layout=message["md5GridSection"],
     )
 
 
 def _gfs_key(message: eccodes.GRIBMessage, quantity: Quantity) -> _Key:
+    time, label = valid_time(message), ncep.FIELDS[quantity]
     return _Key(
-        name=ncep.FIELDS[quantity].name,
+        name=label.name,
         unit=quantity.unit,
         quantity=quantity,
         on_levels=quantity.on_levels,
-        time=valid_time(message),
+        time=time,
         standing=Standing.FORECAST,
         lead=message["forecastTime"],
+        since=time - message["lengthOfTimeRange"] * HOUR if label.is_mean else None,
         layout=message["md5GridSection"],
     )
 

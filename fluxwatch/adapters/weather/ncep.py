@@ -17,6 +17,7 @@ class Label(NamedTuple):
     name: str  # in the index
     level: str  # in the index; empty for pressure levels
     code: tuple[int, int, int]  # the parameter's category and number, and the kind of level
+    is_mean: bool = False  # since the last multiple of 6 hours, and not an instant's value
 
 
 FIELDS = {
@@ -28,9 +29,11 @@ FIELDS = {
     quantities.SURFACE_TEMPERATURE: Label("TMP", "2 m above ground", (0, 0, _ABOVE_GROUND)),
     quantities.MIXING_DEPTH: Label("HPBL", "surface", (3, 196, _GROUND)),
     quantities.CONVECTIVE_RAIN: Label("CPRAT", "surface", (1, 37, _GROUND)),
+    quantities.SUNLIGHT: Label("DSWRF", "surface", (4, 192, _GROUND), is_mean=True),
 }
 _BY_CODE = {label.code: quantity for quantity, label in FIELDS.items()}
 _BY_CODE[3, 18, _GROUND] = quantities.MIXING_DEPTH  # the WMO's number for it
+_BY_CODE[4, 7, _GROUND] = quantities.SUNLIGHT  # likewise
 _BY_CODE[1, 196, _GROUND] = quantities.CONVECTIVE_RAIN  # and NCEP's for this
 
 
@@ -46,10 +49,12 @@ def quantity_of(message: eccodes.GRIBMessage) -> Quantity | None:
     """Return what a message is to a run, if anything."""
     keys = "discipline", "parameterCategory", "parameterNumber", "typeOfFirstFixedSurface"
     discipline, category, number, kind = (message.get(key, ktype=int) for key in keys)
-    if discipline != 0 or message["stepType"] != "instant":
+    if discipline != 0 or (quantity := _BY_CODE.get((category, number, kind))) is None:
+        return None
+    if message["stepType"] != ("avg" if FIELDS[quantity].is_mean else "instant"):
         return None
     if kind == _ABOVE_GROUND and message["level"] != 2:
         return None
     if kind == _PRESSURE and message["typeOfLevel"] != "isobaricInhPa":  # above 1 hPa
         return None
-    return _BY_CODE.get((category, number, kind))
+    return quantity

@@ -39,6 +39,9 @@ MIXING_DEPTH = Quantity("mixing depth", False, "m", {"m": 1.0}, (-1.0, 12_000.0)
 _RAIN = {"kgm-2s-1": 1.0, "m": 1000 / 3600, "mm": 1 / 3600}
 CONVECTIVE_RAIN = Quantity("convective rain", False, "kg m-2 s-1", _RAIN, (-1e-5, 0.1))
 RAIN_SO_FAR = Quantity("convective rain so far", False, "kg m-2", {"mm": 1.0}, (-1.0, 1e6))
+# ERA5 gives the joules of the hour before. At most 1,410 W m-2 reach the top of the air.
+_LIGHT = {"wm-2": 1.0, "w/m2": 1.0, "jm-2": 1 / 3600}
+SUNLIGHT = Quantity("sunlight at the ground", False, "W m-2", _LIGHT, (-1.0, 1500.0))
 
 REQUIRED = (EASTWARD_WIND, NORTHWARD_WIND, SURFACE_PRESSURE)
 OPTIONAL = (TEMPERATURE, HUMIDITY, SURFACE_TEMPERATURE, MIXING_DEPTH)

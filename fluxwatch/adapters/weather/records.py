@@ -48,8 +48,8 @@ class Record:
     grid: Grid
     pressure: Floats | None  # Pa, [level], if the levels are pressure levels
     read: Callable[[Crop], Floats]
-    lead: int = 0  # hours since its forecast began
-    run_start: np.datetime64 | None = None  # from which WRF sums its rain
+    lead: int = 0  # hours from the start of its forecast to ``since``, or else to ``time``
+    since: np.datetime64 | None = None  # where a sum or a mean begins; it ends at ``time``
 
 
 @dataclass(frozen=True)

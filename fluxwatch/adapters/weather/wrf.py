@@ -46,6 +46,7 @@ _RECIPES = {
     "T2": _Recipe(quantities.SURFACE_TEMPERATURE, ("T2",)),
     "PBLH": _Recipe(quantities.MIXING_DEPTH, ("PBLH",)),
     "RAINC": _Recipe(quantities.RAIN_SO_FAR, ("RAINC",)),
+    "SWDOWN": _Recipe(quantities.SUNLIGHT, ("SWDOWN",)),
     "HGT_M": _Recipe(None, ("HGT_M",)),
 }
 
@@ -78,9 +79,11 @@ def wrf_contents(path: Path, dataset: netCDF4.Dataset) -> Contents | None:
                 grid=grid,
                 pressure=None,
                 read=partial(_read, recipe, slabs, instant),
-                run_start=_time(path, start) if start and name == "RAINC" else None,
+                since=_time(path, start) if start and name == "RAINC" else None,
             )
             for name, recipe in recipes.items()
+            # Before its first step WRF writes no sunlight, which would pass for night or cloud.
+            if not (name == "SWDOWN" and text == start)
         ]
     if not records:
         raise UnusableError(path, "it holds no weather", "Use the run's wrfout files", "WRF")
