@@ -64,9 +64,13 @@ def trim_maps(
     *,
     names: Collection[str],
     labels: Mapping[str, str] = {},
+    file_labels: Mapping[str, str] = {},
     stride: int = 1,
 ) -> None:
-    """Keep some maps around a grid, with their coordinates, and give them further ``labels``."""
+    """Keep some maps around a grid, with their coordinates.
+
+    The maps get ``labels`` as further attributes, and the file gets ``file_labels``.
+    """
     with open_datasets(raw) as datasets:
         dataset = next((one for one in datasets if one.variables.keys() >= set(names)), None)
         if dataset is None:
@@ -82,7 +86,7 @@ def trim_maps(
             if name in (*names, *measures) or not picks.keys() <= set(variable.dimensions)
         ]
         with netCDF4.Dataset(target, "w") as part:
-            part.setncatts(dataset.__dict__)
+            part.setncatts(dataset.__dict__ | dict(file_labels))
             copy_part(wanted, part, picks)
             for name in names:
                 part[name].setncatts(dict(labels))

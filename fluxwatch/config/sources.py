@@ -1,5 +1,6 @@
 """The services that inputs are downloaded from. A source is in use if its table is there."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -47,6 +48,7 @@ class SourceSettings(Section):
 
     role: ClassVar[Role]
     credit: ClassVar[str]
+    gases: ClassVar[tuple[str, ...]] = ("ch4", "co2")  # those that it can serve
     url: Address
 
 
@@ -101,6 +103,7 @@ class Tropomi(SourceSettings):
     """Operational orbits: found in the Copernicus catalogue, and taken from a public mirror."""
 
     role, credit = "satellite", "Satellite: TROPOMI, modified Copernicus Sentinel data."
+    gases = ("ch4",)
     url: Address = "https://meeo-s5p.s3.amazonaws.com"
     catalogue_url: Address = "https://catalogue.dataspace.copernicus.eu/odata/v1"
     account: Annotated[DataSpace | None, Field(exclude=True)] = None
@@ -114,6 +117,7 @@ class Blended(SourceSettings):
         "Satellite: the blended TROPOMI+GOSAT product (Balasus et al. 2023), which contains "
         "modified Copernicus Sentinel data."
     )
+    gases = ("ch4",)
     url: Address = "https://blended-tropomi-gosat-methane.s3.amazonaws.com"
 
 
@@ -130,6 +134,7 @@ class Wetlands(SourceSettings):
     """The mean of the WetCHARTs ensemble, by month from 2010 to 2019."""
 
     role, credit = "inventory", "Wetlands: WetCHARTs (Bloom et al. 2017), as GEOS-Chem has it."
+    gases = ("ch4",)
     url: Address = _GEOS_CHEM
 
 
@@ -141,10 +146,23 @@ class Fires(SourceSettings):
     years: Annotated[tuple[Year, ...], Field(min_length=1)] = (2019, 2020, 2021)
 
 
+class CarbonTracker(SourceSettings):
+    """The CO2 that land and sea exchanged with the air, every three hours of one year."""
+
+    role = "inventory"
+    credit = "Land and sea: CarbonTracker results provided by NOAA GML, Boulder, Colorado, USA."
+    gases = ("co2",)
+    url: Address = "https://gml.noaa.gov/aftp/products/carbontracker/co2"
+    release: Label = "CT2022"
+    year: Annotated[Year, Field(ge=2000)] = 2020
+    """Each day takes its date in this year. CT2022's whole years are 2000 to 2020."""
+
+
 class Boundary(SourceSettings):
     """GEOS-Chem's methane, corrected to TROPOMI; and a climatology for the days that it lacks."""
 
     role, credit = "boundary", "Inflow: boundary fields of the Integrated Methane Inversion."
+    gases = ("ch4",)
     url: Address = "https://imi-boundary-conditions.s3.amazonaws.com"
     version: Label = "v2025-12"
     """With the blended product, the version that ends in "-blended"."""
@@ -158,6 +176,7 @@ class Sources(Section):
     edgar: Edgar | None = None
     wetlands: Wetlands | None = None
     fires: Fires | None = None
+    carbontracker: CarbonTracker | None = None
     boundary: Boundary | None = None
     cams: Cams | None = None
     tropomi: Tropomi | None = None
@@ -167,7 +186,7 @@ class Sources(Section):
 
     @model_validator(mode="after")
     def _has_no_rivals(self) -> Self:
-        for role in ("weather", "boundary", "satellite"):
+        for role in ("weather", "satellite"):  # the two sources of inflow share out the gases
             if len(names := self.in_use(role)) > 1:
                 raise ValueError(f"{' and '.join(names)} both give the {role} data; keep one")
         return self
@@ -175,3 +194,10 @@ class Sources(Section):
     def in_use(self, role: Role | None = None) -> dict[str, SourceSettings]:
         """Return the sources by name: all, or those of one role."""
         return {name: one for name, one in self if one and role in (None, one.role)}
+
+    def gases_from(self, name: str, estimated: Iterable[str]) -> tuple[str, ...]:
+        """Return those of the estimated gases that are taken from a source in use."""
+        # Fields that are corrected to TROPOMI are the better inflow for what they have.
+        taken = self.boundary.gases if name == "cams" and self.boundary else ()
+        offered = self.in_use()[name].gases
+        return tuple(gas for gas in estimated if gas in offered and gas not in taken)

@@ -11,6 +11,7 @@ from tests.stand_ins.services import KEY, MAKING, PASSWORD
 NOW = datetime(2024, 6, 8, tzinfo=UTC)
 PATHS = {"tropomi": "mirror", "wetlands": "geoschem", "fires": "geoschem"}
 PATHS |= {"era5": "store", "cams": "store"}
+WITH_CO2 = {"species.co2.inventory": "none"}
 LEAST = """start = 2024-06-01
 domain.bbox = [170, -25, -170, -10]
 weather.files = "none"
@@ -34,7 +35,8 @@ def connect(services, tmp_path, monkeypatch):
         table = {"url": f"{services.url}/{PATHS.get(name, name)}", **own}
         table |= {"catalogue_url": f"{services.url}/catalogue"} if name == "tropomi" else {}
         table |= {"years": [2019, 2021]} if name == "fires" else {}
-        changes = {f"sources.{name}": table} | dict(changes)
+        gases = WITH_CO2 if name == "carbontracker" else {}
+        changes = {f"sources.{name}": table} | gases | dict(changes)
         settings = rewrite(tmp_path / "config.toml", LEAST, changes)
         store = Store(
             settings, settings.downloads_of(name), make_grid(settings.domain), now, by_hand, trim

@@ -11,9 +11,10 @@ from fluxwatch.adapters.subset import trim_maps
 from fluxwatch.adapters.zips import open_datasets
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.interpolate import levels_on
-from fluxwatch.core.units import CH4, PPB, Species
+from fluxwatch.core.units import CH4, CO2, PPB, Species
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.jobs.files import matching
+from tests.sources.conftest import WITH_CO2
 from tests.stand_ins import grids
 
 DAY = Window.of_day(date(2024, 6, 1))
@@ -61,6 +62,20 @@ def test_cams_forecasts_span_the_day(connect):
     assert (field.pressure + 1e5 * field.sigma).ravel()[[0, -1]] == pytest.approx(
         [998.8e2, 9.9e2], rel=0.01
     )
+
+
+@pytest.mark.parametrize("beside_boundary", [False, True])
+def test_cams_gives_the_gases_that_the_boundary_fields_do_not(connect, services, beside_boundary):
+    other = {"sources.boundary.url": f"{services.url}/boundary"} if beside_boundary else {}
+    source, store = connect("cams", WITH_CO2 | other)
+    assert source.fetch(DAY) == []
+    for _, request, _ in services.answer.jobs.values():
+        assert request["variable"] == ["methane", "carbon_dioxide"][beside_boundary:]
+    _, own = matching([store.folder])
+    with open_datasets(own) as (dataset,):
+        assert ("ch4" in dataset.variables) != beside_boundary
+        field = cams.fields(own, dataset, CO2).read(0)
+    np.testing.assert_allclose(field.values[0], 421.22e-6, rtol=1e-5)
 
 
 @pytest.mark.real

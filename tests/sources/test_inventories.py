@@ -14,18 +14,19 @@ from fluxwatch.config.sources import DownloadSettings
 from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.regrid import regrid
-from fluxwatch.core.units import AVOGADRO, CH4
+from fluxwatch.core.units import AVOGADRO, CH4, CO2
 from fluxwatch.core.windows import Window
 from fluxwatch.jobs.files import matching
 from tests.programs import free_port, running
+from tests.sources.conftest import WITH_CO2
 from tests.stand_ins import grids
 from tests.stand_ins.server import Reply
 
 DAY = Window.of_day(date(2024, 6, 1))
 
 
-def fluxes(paths, grid, day=date(2024, 6, 1)):
-    inventory = Inventory(paths, CH4)
+def fluxes(paths, grid, day=date(2024, 6, 1), gas=CH4):
+    inventory = Inventory(paths, gas)
     return {name: regrid(flux, grid) for name, flux, _ in inventory.read(inventory.select(day))}
 
 
@@ -47,6 +48,27 @@ def test_the_three_inventories_keep_their_mass_across_the_dateline(connect):
     assert found.keys() == wanted.keys()
     for name, flux in found.items():
         np.testing.assert_allclose(flux, wanted[name], rtol=2e-3 if name == "other" else 1e-5)
+
+
+def test_edgar_gives_each_gas_its_own_sectors(connect, services):
+    source, store = connect("edgar", WITH_CO2)
+    methane, dioxide = source.fetch(DAY)
+    assert ("CH4 map of PRO_OIL" in methane, "CO2 map of REF_TRF" in dioxide) == (True, True)
+    assert not services.asked("CO2bio|CO2/ENF|CO2/PRO_COAL")
+    found, globe = fluxes(list(store.folder.glob("*CO2*")), store.grid, gas=CO2), grids.globe(2)
+    assert found.keys() == {"ene", "tro", "nmm", "pro_fff", "tnr_ship", "other"}
+    power = regrid(Field(globe, grids.edgar_flux("ENE", globe, "CO2")), store.grid)
+    np.testing.assert_allclose(found["ene"], power, rtol=1e-5)
+
+
+def test_fires_give_both_gases_from_one_download(connect, services):
+    source, store = connect("fires", WITH_CO2 | {"sources.fires.years": [2019]})
+    source.fetch(DAY)
+    assert len(services.asked("/HEMCO/GFED4/")) == 12
+    # All kinds burn alike in the stand-in, and only CO2 counts crops.
+    for gas, grams in ((CH4, 37.13), (CO2, 9753)):
+        (flux,) = fluxes([store.folder / f"gfed_fires_{gas.name}.nc"], store.grid, gas=gas).values()
+        np.testing.assert_allclose(flux, grids.BURNT * 6 * grams / 1e3, rtol=1e-5)
 
 
 def test_a_damaged_sector_stops_the_inventory_and_only_it_is_fetched_again(connect, services):

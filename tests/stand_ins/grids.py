@@ -1,21 +1,28 @@
-"""Made-up global inventories and methane, in the layouts of their services."""
+"""Made-up global inventories and gases, in the layouts of their services."""
 
 import io
 import zipfile
 import zlib
 
+import netCDF4
 import numpy as np
 import xarray as xr
 
 from fluxwatch.core.grid import Grid
+from fluxwatch.core.windows import solar_hour
 from fluxwatch.synthetic.formats.edgar import write_edgar
 from fluxwatch.synthetic.formats.geoschem import write_boundary
 from fluxwatch.synthetic.world import climatology
 
 # As in a real release, one sector is not asked for, and some that are asked for are absent.
 SECTORS = {"PRO_COAL": 4, "PRO_GAS": 3, "ENF": 5, "SWD_LDF": 2, "ENE": 0.2, "TNR_Aviation_LTO": 0.1}
+CO2_SECTORS = {"ENE": 900, "TRO": 400, "NMM": 200, "PRO_FFF": 50, "TNR_Ship": 30, "FFF": 10}
+SECTORS_OF = {"CH4": SECTORS, "CO2": CO2_SECTORS}
+RESPIRATION, UPTAKE, SEA = 2e-6, 7e-6, -1e-8  # mol m-2 s-1; the uptake is that at noon
 WETLAND_MOLECULES, BURNT = 2e10, 1e-10  # cm-2 s-1, and kg m-2 s-1, in January
-CAMS_RATIO = 1.05e-6  # kg/kg at the ground
+CAMS_RATIO, CAMS_CO2_RATIO = 1.05e-6, 6.4e-4  # kg/kg at the ground
+# The name in the file, the ratio at the ground, and the share of it that each level loses.
+_CAMS = {"methane": ("ch4", CAMS_RATIO, 5e-4), "carbon_dioxide": ("co2", CAMS_CO2_RATIO, 1e-4)}
 LAT, LON = {"units": "degrees_north"}, {"units": "degrees_east"}
 
 
@@ -30,19 +37,51 @@ def zipped(members):
     return content.getvalue()
 
 
-def edgar_flux(sector, grid):
+def edgar_flux(sector, grid, gas="CH4"):
     if sector == "TOTALS":
-        return sum(edgar_flux(one, grid) for one in SECTORS)
+        return sum(edgar_flux(one, grid, gas) for one in SECTORS_OF[gas])
     lon, lat = np.radians(grid.x), np.radians(grid.y)[:, None]
     phase = zlib.crc32(sector.encode()) % 17
     pattern = np.sin((20 + phase) * lon + phase) * np.sin(47 * lat + phase)
-    return 1e-12 * SECTORS[sector] * np.exp(3 * pattern)
+    return 1e-12 * SECTORS_OF[gas][sector] * np.exp(3 * pattern)
 
 
-def edgar(folder, sector, year, step):
-    grid = globe(step)
-    path = write_edgar(folder, sector=sector, year=year, grid=grid, flux=edgar_flux(sector, grid))
-    return zipped({path.name: path.read_bytes(), "_readme.html": "<html></html>"})
+def edgar(folder, gas, sector, year, step):
+    flux = edgar_flux(sector, grid := globe(step), gas)
+    path = write_edgar(folder, sector=sector, year=year, grid=grid, flux=flux)
+    with netCDF4.Dataset(path, "a") as file:
+        file["fluxes"].substance = gas
+    name = f"EDGAR_2024_GHG_{gas}_{year}_{sector}_flx.nc"
+    return zipped({name: path.read_bytes(), "_readme.html": "<html></html>"})
+
+
+def carbontracker(folder, day):
+    """Land and sea share every cell, so that any domain has both."""
+    grid, times = globe(1), np.datetime64(day, "ms") + np.arange(90, 1440, 180, "m8[m]")
+    sun = np.sin(np.pi * (solar_hour(times[:, None, None], grid.x) - 6) / 12).clip(0)
+    fluxes = {
+        "bio_flux_opt": RESPIRATION - UPTAKE * sun,
+        "ocn_flux_opt": SEA,
+        "fossil_flux_imp": 1e-7,
+        "fire_flux_imp": 1e-8,
+    }
+    axes, shape = ("time", "latitude", "longitude"), (times.size, *grid.shape)
+    days = (times - np.datetime64("2000-01-01")) / np.timedelta64(1, "D")
+    parts = np.int32([time.timetuple()[:6] for time in times.tolist()])
+    xr.Dataset(
+        {
+            name: (axes, np.broadcast_to(np.float32(flux), shape), {"units": "mol m-2 s-1"})
+            for name, flux in fluxes.items()
+        }
+        | {"time_components": (("time", "calendar_components"), parts)},
+        {
+            "time": ("time", days, {"units": "days since 2000-01-01 00:00:00 UTC"}),
+            "latitude": ("latitude", grid.y, LAT),
+            "longitude": ("longitude", grid.x, LON),
+        },
+        {"averaging_period_length_hours": 3, "version": "CT2022 1x1 3-hourly fluxes"},
+    ).to_netcdf(folder / "ct.nc", encoding={one: {"zlib": True, "complevel": 1} for one in fluxes})
+    return (folder / "ct.nc").read_bytes()
 
 
 def _hemco(folder, variables, months, step):
@@ -96,12 +135,14 @@ def cams(folder, request):
     levels = np.sort(np.array(request["model_level"], float))
     lat, lon = np.arange(north, south - 0.01, -0.5), np.arange(west, east + 0.01, 0.5)
     axes = "forecast_period", "forecast_reference_time", "model_level", "latitude", "longitude"
-    ratio = CAMS_RATIO * (1 - (137 - levels) / 2000)[:, None, None]
-    values = np.broadcast_to(np.float32(ratio), (leads.size, 1, levels.size, lat.size, lon.size))
+    shape, gases = (leads.size, 1, levels.size, lat.size, lon.size), {}
+    for name, ground, loss in (_CAMS[one] for one in request["variable"]):
+        ratio = np.float32(ground * (1 - loss * (137 - levels)))[:, None, None]
+        gases[name] = axes, np.broadcast_to(ratio, shape), {"units": "kg kg**-1"}
     since = {"units": "seconds since 1970-01-01", "calendar": "proleptic_gregorian"}
     valid = start.astype(int) + 3600 * leads.astype(int)[None]
     xr.Dataset(
-        {"ch4": (axes, values, {"units": "kg kg**-1", "long_name": "Methane"})},
+        gases,
         {
             "forecast_period": (axes[0], leads, {"units": "hours"}),
             "forecast_reference_time": (axes[1], [start.astype(int)], since),

@@ -42,6 +42,7 @@ _ERA5_NAMES = {
     "convective_precipitation": "cp",
     "surface_solar_radiation_downwards": "ssrd",
 }
+_NOT_FOUND = Reply(404, b"<html>Not Found</html>", {"Content-Type": "text/html"})
 MAKING = threading.RLock()  # the netCDF library and ecCodes are not thread-safe
 
 
@@ -156,12 +157,21 @@ class Services:
         return as_file(request, self.orbit(uuid.UUID(identifier).int))
 
     def _edgar(self, request, path):
-        pattern = r"EDGAR_2024_GHG/CH4/(\w+)/flx_nc/EDGAR_2024_GHG_CH4_(\d{4})_\1_flx_nc\.zip"
-        match = re.fullmatch(pattern, path)
-        if not match or match[1] not in (*grids.SECTORS, "TOTALS") or int(match[2]) > 2023:
-            return Reply(404, b"<html>Not Found</html>", {"Content-Type": "text/html"})
+        pattern = r"(EDGAR_2024_GHG)/(CH4|CO2)/(\w+)/flx_nc/\1_\2_(\d{4})_\3_flx_nc\.zip"
+        if not (match := re.fullmatch(pattern, path)):
+            return _NOT_FOUND
+        gas, sector, year = match[2], match[3], int(match[4])
+        if sector not in (*grids.SECTORS_OF[gas], "TOTALS") or year > 2023:
+            return _NOT_FOUND
         step = self._size(0.1, 2)
-        return as_file(request, made(grids.edgar, self.folder, match[1], int(match[2]), step))
+        return as_file(request, made(grids.edgar, self.folder, gas, sector, year, step))
+
+    def _carbontracker(self, request, path):
+        match = re.fullmatch(r"CT2022/fluxes/three-hourly/CT2022\.flux1x1\.(\d{8})\.nc", path)
+        if not match or not "20000101" <= match[1] <= "20210228":
+            return _NOT_FOUND
+        day = date.fromisoformat(match[1])
+        return as_file(request, made(grids.carbontracker, self.folder, day))
 
     def _bucket(self, request, path, files, *, sized=True):
         """Serve ListObjectsV2, and the files that ``files`` makes by key."""
@@ -282,6 +292,9 @@ def pointed_at(text, url):
         "jeodpp": "edgar",
         "geos-chem": "geoschem",
         "imi": "boundary",
+        "gml": "carbontracker",
+        "ads": "store",
+        "cds": "store",
     }
     text = re.sub(rf'"https://({"|".join(paths)})[^"]*"', lambda m: f'"{url}/{paths[m[1]]}"', text)
     assert "https://" not in text

@@ -12,6 +12,7 @@ from fluxwatch.config.sources import Cams
 from fluxwatch.core.windows import Window, dates_of
 
 _DATASET = "cams-global-greenhouse-gas-forecasts"
+_VARIABLES = {"ch4": "methane", "co2": "carbon_dioxide"}  # by their names in the files
 _LEVELS = range(137, 28, -4)  # from the ground to 10 hPa
 _STRIDE = 2  # its 0.1 degrees are finer than the model's cells
 
@@ -36,12 +37,13 @@ class _Cams:
         return self.requests.probe()
 
     def _item(self, day: date) -> Item:
+        gases = self.store.gases_from("cams")
         request = {
-            "variable": ["methane"],
+            "variable": [_VARIABLES[gas] for gas in gases],
             "model_level": [str(level) for level in _LEVELS],
             "date": [f"{day}/{day}"],
             "leadtime_hour": [str(hour) for hour in range(3, 25, 3)],
             "data_format": "netcdf_zip",
         }
-        trim = partial(trim_maps, names=["ch4"], stride=_STRIDE)
-        return self.requests.item(f"cams.{day}.nc", _DATASET, request, trim)
+        trim = partial(trim_maps, names=gases, stride=_STRIDE)
+        return self.requests.item(f"cams.{'-'.join(gases)}.{day}.nc", _DATASET, request, trim)

@@ -1,4 +1,4 @@
-"""EDGAR's yearly maps of methane, one zip for each sector."""
+"""EDGAR's yearly maps, one zip for each gas and sector."""
 
 import math
 from collections.abc import Sequence
@@ -12,34 +12,55 @@ from fluxwatch.adapters.subset import trim_maps
 from fluxwatch.config.sources import Edgar
 from fluxwatch.core.windows import Window
 
+#: Those of methane.
 SECTORS = (
     *("PRO_COAL", "PRO_GAS", "PRO_OIL", "REF_TRF", "ENE", "IND", "RCO", "CHE", "IRO"),
     *("TRO", "TNR_Other", "TNR_Ship", "ENF", "MNM", "AGS", "AWB", "SWD_LDF", "SWD_INC", "WWT"),
 )
-#: What it holds beyond the sectors, such as aviation or one that a release lacks, becomes "other".
+#: Those of fossil CO2. What burnt or rotten plants give is another substance, CO2bio.
+CO2_SECTORS = (
+    *("PRO_FFF", "REF_TRF", "ENE", "IND", "RCO", "NMM", "CHE", "IRO", "NFE", "NEU", "PRU_SOL"),
+    *("TRO", "TNR_Other", "TNR_Ship", "TNR_Aviation_LTO", "TNR_Aviation_CDS", "TNR_Aviation_CRS"),
+    *("AGS", "SWD_INC"),
+)
+_SECTORS_OF = {"CH4": SECTORS, "CO2": CO2_SECTORS}
+#: What it holds beyond the sectors, such as one that a release lacks, becomes "other".
 TOTAL = "TOTALS"
 FUELS = "PRO_FFF"  # coal, gas and oil together
 
 
 def connect(source: Edgar, store: Store) -> Source:
     """Return the source."""
-    return _Edgar(source, store)
+    return _Edgar([_Gas(source, store, gas.upper()) for gas in store.gases_from("edgar")])
 
 
 @dataclass(frozen=True)
 class _Edgar:
-    source: Edgar
-    store: Store
+    gases: Sequence["_Gas"]
 
     def fetch(self, day: Window) -> list[str]:
+        return [sentence for gas in self.gases for sentence in gas.fetch()]
+
+    def probe(self, day: Window) -> str:
+        return "; ".join(gas.probe() for gas in self.gases)
+
+
+@dataclass(frozen=True)
+class _Gas:
+    source: Edgar
+    store: Store
+    substance: str  # as EDGAR spells it
+
+    def fetch(self) -> list[str]:
         if not self.store.has((total := self._item(TOTAL)).name):
             self.store.require([total])
-        absent = self._add(SECTORS)
-        if any(sector.startswith("PRO_") for sector in absent):
+        absent = self._add(_SECTORS_OF[self.substance])
+        if any(sector.startswith("PRO_") and sector != FUELS for sector in absent):
             self._add([FUELS])
         if not absent:
             return []
-        return [f"EDGAR has no map of {', '.join(absent)}; any such sources are in a wider sector."]
+        lack = f"EDGAR has no {self.substance} map of {', '.join(absent)}"
+        return [f"{lack}; any such sources are in a wider sector."]
 
     def _add(self, sectors: Sequence[str]) -> list[str]:
         """Return those that the release lacks, which are asked for again only by hand."""
@@ -50,19 +71,21 @@ class _Edgar:
                 raise error
         return [sector for sector, item in items.items() if item.name in missing]
 
-    def probe(self, day: Window) -> str:
+    def probe(self) -> str:
         start, size = self.store.web.part(url := self._url(TOTAL), 0, 1)
         if start != b"PK":
             raise ServiceError(f"{url} is no zip")
-        return f"{self.source.release} has {self.source.year}, {size / 1e6:.0f} MB for the total"
+        held = f"{self.source.release} has {self.substance} of {self.source.year}"
+        return f"{held}, {size / 1e6:.0f} MB for the total"
 
     def _stem(self, sector: str) -> str:
-        return f"{self.source.release}_CH4_{self.source.year}_{sector}_flx"
+        return f"{self.source.release}_{self.substance}_{self.source.year}_{sector}_flx"
 
     def _url(self, sector: str) -> str:
-        folder = f"{self.source.url}/{self.source.release}/CH4/{sector}/flx_nc"
+        folder = f"{self.source.url}/{self.source.release}/{self.substance}/{sector}/flx_nc"
         return f"{folder}/{self._stem(sector)}_nc.zip"
 
     def _item(self, sector: str) -> Item:
         download = partial(self.store.web.download, self._url(sector))
-        return Item(f"{self._stem(sector)}.nc", download, partial(trim_maps, names=["fluxes"]))
+        trim = partial(trim_maps, names=["fluxes"], labels={"substance": self.substance})
+        return Item(f"{self._stem(sector)}.nc", download, trim)

@@ -1,4 +1,4 @@
-"""Methane from fires: GFED4's burnt dry matter in GEOS-Chem's bucket, times emission factors."""
+"""Fires: GFED4's burnt dry matter in GEOS-Chem's bucket, times emission factors."""
 
 import shutil
 from dataclasses import dataclass
@@ -14,9 +14,15 @@ from fluxwatch.adapters.subset import trim_maps
 from fluxwatch.config.sources import Fires
 from fluxwatch.core.windows import Window
 
-#: g of CH4 per kg of dry matter (van der Werf et al. 2017, table 1). Crop burning is EDGAR's.
-FACTORS = {"DM_SAVA": 1.94, "DM_BORF": 5.96, "DM_TEMP": 3.36, "DM_DEFO": 5.07, "DM_PEAT": 20.8}
-_NAME = "gfed_fires.nc"
+#: g per kg of dry matter (van der Werf et al. 2017, table 1).
+FACTORS = {
+    "DM_SAVA": {"ch4": 1.94, "co2": 1686.0},
+    "DM_BORF": {"ch4": 5.96, "co2": 1489.0},
+    "DM_TEMP": {"ch4": 3.36, "co2": 1647.0},
+    "DM_DEFO": {"ch4": 5.07, "co2": 1643.0},
+    "DM_PEAT": {"ch4": 20.8, "co2": 1703.0},
+    "DM_AGRI": {"ch4": 0.0, "co2": 1585.0},  # EDGAR has crop burning's methane, but not its CO2
+}
 _MONTHS = range(1, 13)
 
 
@@ -31,7 +37,8 @@ class _Fires:
     store: Store
 
     def fetch(self, day: Window) -> list[str]:
-        if not self.store.has(_NAME):
+        gases = self.store.gases_from("fires")
+        if lacking := [gas for gas in gases if not self.store.has(_name(gas))]:
             trim = partial(trim_maps, names=list(FACTORS))
             for year in self.source.years:
                 self.store.require(
@@ -39,7 +46,8 @@ class _Fires:
                     for month in _MONTHS
                     if not self.store.has(_part(year, month))
                 )
-            self.store.write(_NAME, self._write_means)
+            for gas in lacking:
+                self.store.write(_name(gas), partial(self._write_means, gas))
             shutil.rmtree(self.store.folder / PARTS)
         return []
 
@@ -51,24 +59,28 @@ class _Fires:
         key = f"HEMCO/GFED4/v2023-03/{year}/GFED4_gen.025x025.{year}{month:02}.nc"
         return entry(self.store.web, self.source.url, key)
 
-    def _write_means(self, path: Path) -> None:
+    def _write_means(self, gas: str, path: Path) -> None:
         years = self.source.years
         means = [
-            xr.concat([self._methane(year, month) for year in years], "year").mean("year")
+            xr.concat([self._emission(gas, year, month) for year in years], "year").mean("year")
             for month in _MONTHS
         ]
         fires = xr.concat(means, "month").astype("float32")
         fires.attrs = {
             "units": "kg m-2 s-1",
-            "substance": "CH4",
+            "substance": gas.upper(),
             "long_name": f"emission from fires, the mean of {', '.join(map(str, years))}",
         }
         fires.to_dataset(name="fires").to_netcdf(path, encoding={"fires": {"zlib": True}})
 
-    def _methane(self, year: int, month: int) -> xr.DataArray:
+    def _emission(self, gas: str, year: int, month: int) -> xr.DataArray:
         burnt = xr.load_dataset(self.store.folder / _part(year, month), decode_times=False)
-        by_kind = [burnt[name].fillna(0) * factor / 1e3 for name, factor in FACTORS.items()]
+        by_kind = [burnt[name].fillna(0) * grams[gas] / 1e3 for name, grams in FACTORS.items()]
         return xr.concat(by_kind, "kind").sum("kind").squeeze(drop=True)
+
+
+def _name(gas: str) -> str:
+    return f"gfed_fires_{gas}.nc"
 
 
 def _part(year: int, month: int) -> str:

@@ -61,6 +61,10 @@ class Store:
     def __post_init__(self) -> None:
         self.web = Web(self.settings.downloads)
 
+    def gases_from(self, source: str) -> tuple[str, ...]:
+        """Return the gases that a source is to give."""
+        return self.settings.sources.gases_from(source, self.settings.species.gases)
+
     def has(self, name: str) -> bool:
         """Say whether a file is there already."""
         return (self.folder / name).exists()
