@@ -54,7 +54,8 @@ def ours(field: Floats) -> Callable[[], None]:
         one_step,
         one_worker,
     )
-    no_sources = np.zeros((0, ROWS, COLUMNS, LANES), single), np.zeros((0, LEVELS)), 0.0, 0.0
+    no_loss = 0.0, np.zeros((1, LANES), single)
+    no_sources = np.zeros((0, ROWS, COLUMNS, LANES), single), np.zeros((0, LEVELS)), *no_loss
     no_mixing = (flat, flat, np.ones(q.shape[1:], single), flat, flat), np.zeros((0, 3), single)
 
     def advance() -> None:

@@ -14,6 +14,7 @@ from benchmarks.timing import Result, cpu_seconds
 from fluxwatch.config import Settings
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Observations
+from fluxwatch.core.sources import UNLISTED
 from fluxwatch.core.units import PPB
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.inversion.ensemble import Prior
@@ -38,9 +39,7 @@ def _seconds(sites: int, inflation: dict[str, str] | None) -> float:
     mesh = Mesh(Grid.from_centre(PROJECTION, (127, 36), (97, 136), 9e3))
     table = {"start": "2024-06-01", "domain": {"bbox": (120, 30, 135, 42)}}
     own = {"filter": {"members": MEMBERS, "inflation": inflation}}
-    prior = Prior(
-        Settings.model_validate(table | own | {"species": {"ch4": {"inventory": []}}}), mesh, 4
-    )
+    prior = Prior(Settings.model_validate(table | own), mesh, "ch4", ("a", "b", "c", UNLISTED))
     state = prior.draw(START, np.zeros(mesh.shape))
     for day in range(1, prior.settings.filter.lag_days + 1):
         state = prior.next_day(state, START + 24 * day * HOUR)
@@ -55,21 +54,14 @@ def _seconds(sites: int, inflation: dict[str, str] | None) -> float:
         value=rng.normal(1900 * PPB, 30 * PPB, size), error=np.full(size, 2 * PPB),
     )  # fmt: skip
     equivalents, one = rng.normal(1900 * PPB, 20 * PPB, (size, MEMBERS)), np.ones(size)
-    samples = Samples(
-        equivalents=equivalents,
-        sensitivity=one,
-        clean_air=1900 * PPB,
-        wind=np.ones((size, 3)),
-    )
+    samples = Samples(equivalents, one, 0 * one, 1900 * PPB * one, np.ones((size, 3)))
 
-    def forecast(*_: object) -> Samples:
-        return replace(samples, equivalents=equivalents.copy())
+    def forecast(*_: object) -> dict[str, Samples]:
+        return {"ch4": replace(samples, equivalents=equivalents.copy())}
 
-    state = run_window(state, window, seen, forecast, prior)[0]
-    analyse = partial(
-        partial, run_window, window=window, observations=seen, forecast=forecast, prior=prior
-    )
-    return min(cpu_seconds(analyse(deepcopy(state))) for _ in range(5))
+    inputs = window, {"ch4": seen}, forecast, {"ch4": prior}
+    ensemble = run_window({"ch4": state}, *inputs)[0]
+    return min(cpu_seconds(partial(run_window, deepcopy(ensemble), *inputs)) for _ in range(5))
 
 
 def run() -> Result:

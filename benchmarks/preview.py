@@ -57,7 +57,10 @@ def run() -> Result:
             took, preview = time.perf_counter() - started, json.loads(text)
             seconds, peak = _run_watched(folder)
             foretold = pd.Series(
-                {k: one["error_reduction"] for k, one in preview["regions"].items()}
+                {
+                    k: one["error_reduction"]
+                    for k, one in preview["species"]["ch4"]["regions"].items()
+                }
             )
             points = 100 * (foretold - pd.Series(achieved_reduction(folder / "products")))
         rows.append(

@@ -32,21 +32,19 @@ def run_on_one_core(settings: Settings) -> None:
     run_cycle(settings, Order(datetime.now(UTC)))
 
 
-def twin(world: World) -> Score:
+def twin(world: World) -> dict[str, Score]:
     """Write, run and score one world."""
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(write_demo(Path(folder), world, DAYS))
         run_on_one_core(settings)
-        score = score_demo(settings, world)
-    assert score is not None
-    return score
+        return score_demo(settings, world)
 
 
 def run() -> Result:
     """Score the twin, and two controls whose inventory is true: with and without inflow error."""
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         scores, with_error, without = (
-            list(pool.map(twin, [World(seed, is_true, inflow_error) for seed in SEEDS]))
+            [one["ch4"] for one in pool.map(twin, [World(s, is_true, inflow_error) for s in SEEDS])]
             for is_true, inflow_error in ((False, 10 * PPB), (True, 10 * PPB), (True, 0.0))
         )
     figures = {

@@ -160,12 +160,12 @@ def _honesty(settings: Settings, world: World, folders: list[Path]) -> dict[str,
     domain = Domain(settings)
     regions = np.stack(list(domain.regions.areas.values())[1:])
     truth = np.einsum("ryx,yx->r", regions, true_flux(world, domain.grid))
-    estimates = (read_members(folder / "members.nc") for folder in folders)
+    estimates = (read_members(folder / "members.nc", "ch4") for folder in folders)
     totals = np.stack(
         [np.einsum("ryx,yxm->rm", regions, one.sources.flux(one.factors)) for one in estimates]
     )
     (lower, upper), error = interval_90(totals), totals.mean(axis=-1) - truth
-    withheld = [read_facts(folder)["fit"]["withheld"] for folder in folders]
+    withheld = [read_facts(folder)["fit"]["ch4"]["withheld"] for folder in folders]
     claimed, found = ([day[key] for day in withheld] for key in ("expected_error", "error"))
     scores = {
         "region_spread_over_error": np.linalg.norm(totals.std(axis=-1, ddof=1))

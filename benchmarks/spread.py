@@ -31,9 +31,8 @@ def _scored(config: Path, seed: int, way: str) -> Score:
     settings = rewrite(config.with_stem(way), config.read_text(), WAYS[way] | places)
     run_on_one_core(settings)
     score = score_demo(settings, World(seed))
-    assert score is not None
     shutil.rmtree(config.parent / way)
-    return score
+    return score["ch4"]
 
 
 def run() -> Result:

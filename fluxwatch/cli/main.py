@@ -3,33 +3,27 @@
 import os
 import sys
 from datetime import UTC, datetime
-from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import structlog
 import typer
 
 from fluxwatch import __version__
-from fluxwatch.cli import setup
+from fluxwatch.cli import setup, twins
 from fluxwatch.cli.options import AsJson, Config, date_option
 from fluxwatch.cli.output import err, log_to_terminal, out, print_facts, print_json, progress_bar
+from fluxwatch.cli.running import headline, print_run, run_pass
 from fluxwatch.cli.status import print_status
-from fluxwatch.config import Settings, load_settings
-from fluxwatch.config.deadlines import SPIN_UP_DAYS
+from fluxwatch.config import load_settings
 from fluxwatch.errors import FluxwatchError, SettingsError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 app.command()(setup.init)
 app.command()(setup.check)
-
-
-class Case(StrEnum):
-    """The demo's synthetic worlds."""
-
-    METHANE = "methane"
+app.command()(twins.demo)
+app.command()(twins.experiment)
 
 
 def _show_version(asked: bool) -> None:
@@ -58,8 +52,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run the days that are due, then exit."""
-    result = _run(load_settings(config), until=until and until.date())
-    (print_json if as_json else _print_run)(result)
+    result = run_pass(load_settings(config), until=until and until.date())
+    (print_json if as_json else print_run)(result)
 
 
 @app.command()
@@ -116,8 +110,8 @@ def reprocess(
     as_json: AsJson = False,
 ) -> None:
     """Run days again with the present settings and inputs, and publish new versions."""
-    result = _run(load_settings(config), redo_from=first.date(), forget_removed=without_removed)
-    (print_json if as_json else _print_run)(result)
+    result = run_pass(load_settings(config), redo_from=first.date(), forget_removed=without_removed)
+    (print_json if as_json else print_run)(result)
 
 
 @app.command()
@@ -136,7 +130,7 @@ def report(
         print_json(made)
     else:
         missing = f" ({made['missing_days']} more have no product)" * bool(made["missing_days"])
-        print_facts({"Days": f"{made['days']}{missing}", **_headline(made["totals"])})
+        print_facts({"Days": f"{made['days']}{missing}", **headline(made["totals"])})
         out.print(f"Report: {made['report']}\nTotals: {made['table']}")
 
 
@@ -154,56 +148,6 @@ def backup(
         print_json({"backup": folder, "last_complete": last})
     else:
         out.print(f"{folder} holds the state up to {last}.")
-
-
-@app.command()
-def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo"),
-    case: Annotated[Case, typer.Option(help="Which world.")] = Case.METHANE,
-    days: Annotated[int, typer.Option(min=1, help="Days to publish, spin-up included.")] = 30,
-    seed: Annotated[int, typer.Option(min=0, help="Which draw of the world.")] = 0,
-    no_run: Annotated[bool, typer.Option("--no-run", help="Only write the files.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Write a synthetic world in the real file formats, run it, and score it against its truth."""
-    from fluxwatch.jobs.demo import score_demo, write_demo
-    from fluxwatch.synthetic.world import World
-
-    world = World(seed)
-    with progress_bar("Writing synthetic inputs") as progress:
-        config = write_demo(folder, world, days, progress)
-    settings = load_settings(config)
-    ran = {} if no_run else _run(settings)
-    score = None if no_run else score_demo(settings, world)
-    if as_json:
-        scores = {
-            "error_reduction": {
-                "cell": score and score.cell_error_reduction,
-                "region": score and score.region_error_reduction,
-            },
-            "coverage_90": score and score.coverage_90,
-            "total_bias": score and score.total_bias,
-        }
-        about = {"case": case, "synthetic": True, "config": config, "days": days, "seed": seed}
-        print_json({**about, **ran, "species": {"ch4": scores}})
-    elif no_run:
-        out.print(f"The synthetic inputs are ready. Next: fluxwatch run -c {config}")
-    elif score is None:
-        _print_run(ran)
-        out.print(f"\nThe inputs are synthetic. Scores need more than {SPIN_UP_DAYS} days.")
-    else:
-        _print_run(ran)
-        out.print(f"\nAgainst the synthetic truth, over days {SPIN_UP_DAYS + 1} to {days}:")
-        others = f"truth {score.true_total:.2f}, inventory {score.prior_total:.2f}"
-        print_facts(
-            {
-                "Total in Tg a year": f"{score.posterior_total:.2f} ({others})",
-                "Bias of the total": f"{score.total_bias:+.1%}",
-                "Error removed, by region": f"{score.region_error_reduction:.0%}",
-                "Error removed, by cell": f"{score.cell_error_reduction:.0%}",
-                "Regions inside their 90 % interval": f"{score.coverage_90:.0%}",
-            }
-        )
 
 
 @app.command()
@@ -225,37 +169,6 @@ def inspect(
         **summary.details,
     }
     (print_json if as_json else print_facts)(facts)
-
-
-def _run(settings: Settings, **order: Any) -> dict[str, Any]:
-    from fluxwatch.jobs.order import Order
-    from fluxwatch.service.once import run_once
-
-    with progress_bar("Assimilating") as progress:
-        return run_once(settings, partial(Order, **order), progress)
-
-
-def _print_run(result: dict[str, Any]) -> None:
-    facts = {"Days run": result["days_run"], "Last complete day": result["last_complete"]}
-    print_facts(facts | _headline(result["totals"]))
-    if result["waiting"]:
-        out.print(result["waiting"])
-    if result["latest"]:
-        out.print(f"Report: {result['latest'] / 'report.html'}")
-
-
-def _headline(totals: dict[str, Any]) -> dict[str, str]:
-    facts = {}
-    for name, total in totals.items():
-        facts["Region"] = total["region"]
-        facts[f"{name.upper()}, Tg a year"] = (
-            "{posterior:.3g} (90 % interval {posterior_lower:.3g} to {posterior_upper:.3g}; "
-            "inventory {prior:.3g})"
-        ).format(**total)
-        facts["Decided by"] = "{decided_by} (uncertainty down {error_reduction:.0%})".format(
-            **total
-        )
-    return facts
 
 
 def _exit_status(error: Exception) -> int:

@@ -146,13 +146,15 @@ def _print_gas(gas: str, preview: dict[str, Any], focus: str) -> None:
 def _print_verdict(gas: str, regions: dict[str, Any], focus: str) -> None:
     if not regions[focus]["constrained"]:
         out.print(
-            f"\nThe {gas} total of {focus} cannot be constrained with these observations: its estimate "
-            "will mostly repeat the inventory. Stations, or a clearer season, may help.",
+            f"\nThe {gas} total of {focus} cannot be constrained with these observations: its "
+            "estimate will mostly repeat the inventory. Stations, or a clearer season, may "
+            "help.",
             style="bold yellow",
         )
     elif weak := sum(not one["constrained"] for one in regions.values()):
         out.print(
-            f"\n{weak} region(s) cannot be constrained for {gas}, and will mostly repeat the inventory."
+            f"\n{weak} region(s) cannot be constrained for {gas}, and will mostly repeat the "
+            "inventory."
         )
 
 

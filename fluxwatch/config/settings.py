@@ -137,7 +137,7 @@ class Settings(Section):
     def downloads_of(self, source: str) -> Path:
         """Return a source's folder. Its name changes with all that decides what is kept there."""
         area = self.domain.model_dump_json(include={"bbox", "lambert", "top_hpa"})
-        area += " ".join(self.species.gases)
+        area += " ".join(self.sources.gases_from(source, self.species.gases))
         choices = area + self.sources.in_use()[source].model_dump_json()
         return self.downloads.folder / f"{source}-{zlib.crc32(choices.encode()):08x}"
 

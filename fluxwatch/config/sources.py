@@ -16,7 +16,7 @@ from pydantic import (
 from fluxwatch.config.remote import Secret, Url
 from fluxwatch.config.section import Location, Section
 
-Role = Literal["weather", "inventory", "boundary", "satellite", "stations"]
+Kind = Literal["weather", "inventory", "boundary", "satellite"]
 
 # Where data come from changes no result, and is not published.
 Address = Annotated[Url, AfterValidator(lambda url: url.rstrip("/")), Field(exclude=True)]
@@ -46,7 +46,7 @@ class DownloadSettings(Section):
 class SourceSettings(Section):
     """One service."""
 
-    role: ClassVar[Role]
+    role: ClassVar[Kind]
     credit: ClassVar[str]
     gases: ClassVar[tuple[str, ...]] = ("ch4", "co2")  # those that it can serve
     url: Address
@@ -191,7 +191,7 @@ class Sources(Section):
                 raise ValueError(f"{' and '.join(names)} both give the {role} data; keep one")
         return self
 
-    def in_use(self, role: Role | None = None) -> dict[str, SourceSettings]:
+    def in_use(self, role: Kind | None = None) -> dict[str, SourceSettings]:
         """Return the sources by name: all, or those of one role."""
         return {name: one for name, one in self if one and role in (None, one.role)}
 

@@ -18,7 +18,8 @@ COMPONENTS = "background", "anthropogenic", "biosphere", "fire", "ocean"
 # EDGAR's codes and common words. Sectors of one group tend to be wrong together.
 _GROUPS = {
     "ch4": {
-        "fossil": r"^(pro_|ref_trf$|fff$)|coal|oil(?<!soil)|gas(?<!biogas)|fugitive|fossil|mine|mining",
+        "fossil": r"^(pro_|ref_trf$|fff$)|coal|oil(?<!soil)|gas(?<!biogas)|fugitive|fossil"
+        r"|mine|mining",
         "agriculture": r"^(enf|mnm|ags|awb)$|agri|livestock|enteric|manure|rice",
         "waste": r"^(swd|wwt)|waste|landfill|sewage",
         "natural": r"wetland|termite|fire|seep|lake|ocean|soil",
@@ -32,10 +33,16 @@ _GROUPS = {
 _COMPONENTS = {
     "fire": r"(^|_)(wild)?fires?($|_)|biomass_?burn",
     "ocean": rf"ocean|^{AIR_SEA}$",
-    "biosphere": rf"biosphere|wetland|termite|lake|^soils?($|_(sink|abs|upt))|^({UPTAKE}|{RESPIRATION})$",
+    "biosphere": r"biosphere|wetland|termite|lake|^soils?($|_(sink|abs|upt))"
+    rf"|^({UPTAKE}|{RESPIRATION})$",
 }
 # In m: a stack and its plume's rise. Other sources are at the ground.
 _HEIGHTS = {"power": (100.0, 500.0), "industry": (20.0, 200.0)}
+_FLIGHT_LEVELS = {
+    "tnr_aviation_lto": (0.0, 1000.0),
+    "tnr_aviation_cds": (1000.0, 9000.0),
+    "tnr_aviation_crs": (9000.0, 12_000.0),
+}
 
 
 def default_group(sector: str, gas: str) -> str:
@@ -50,7 +57,7 @@ def default_component(sector: str) -> str:
 
 def default_heights(sector: str, gas: str) -> tuple[float, float]:
     """Return the lowest and highest release height that it suggests."""
-    return _HEIGHTS.get(default_group(sector, gas), (0.0, 0.0))
+    return _FLIGHT_LEVELS.get(sector) or _HEIGHTS.get(default_group(sector, gas), (0.0, 0.0))
 
 
 def _first_match(name: str, words: dict[str, str], otherwise: str) -> str:

@@ -162,7 +162,7 @@ class Prior:
 
 
 def air_noise(settings: Settings, gas: str, mesh: Mesh, time: np.datetime64) -> Floats:
-    """Draw the error of ``air_error`` for the day that begins at a time, ``[level, y, x, member]``."""
+    """Draw ``air_error`` for the day that begins at a time, as ``[level, y, x, member]``."""
     own, rng = settings.species.gases[gas], _generator(settings, gas, time, "air")
     across, upward = (1e3 * km for km in own.air_error_km)
     (dy, dx), members = mesh.grid.spacing, settings.filter.members

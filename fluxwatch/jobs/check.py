@@ -1,21 +1,17 @@
 """Checking the settings and the inputs, and previewing a run, on its first few days."""
 
-import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
-from datetime import date, datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from contextlib import closing
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from fluxwatch.config import Settings
-from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS, days_from, end_of, last_ended
+from fluxwatch.config.deadlines import SPIN_UP_DAYS, last_ended
 from fluxwatch.config.remote import Secret
 from fluxwatch.config.size import require_room
 from fluxwatch.core.observations import Observations, Platform
-from fluxwatch.errors import FluxwatchError, MissingWeatherError, SettingsError
+from fluxwatch.errors import FluxwatchError, SettingsError
 from fluxwatch.inversion.rehearsal import Rehearsal
 from fluxwatch.jobs.cost import costs
 from fluxwatch.jobs.domain import Domain
@@ -24,20 +20,12 @@ from fluxwatch.jobs.order import Order
 from fluxwatch.jobs.other_inventories import other_inventories
 from fluxwatch.jobs.prepare import PreparedDay
 from fluxwatch.jobs.reader import Reader
-from fluxwatch.jobs.supply import Supply
+from fluxwatch.jobs.sample_days import Progress, sample_days
 from fluxwatch.products.estimate import Estimate
 from fluxwatch.products.totals import ALL_SECTORS, CONSTRAINED, Sums, decider
-from fluxwatch.state.archive import Archive
 from fluxwatch.state.continuity import require_state_fits
-from fluxwatch.state.disk import Disk
-from fluxwatch.state.ledger import open_ledger
-from fluxwatch.state.lock import only_one
 
-_DAYS_DOWNLOADED, _DAYS_AT_HAND = 3, 10  # that are sampled by default
-_READING_SECONDS = 15.0  # after which, by default, no further day is read
 _DAYS_BEYOND = 5  # the spin-up, to the day that is previewed
-
-Progress = Callable[[str, int, int], None]
 
 
 def probe_sources(settings: Settings, now: datetime) -> dict[str, dict[str, Any]]:
@@ -61,19 +49,11 @@ def check(
     """Preview a run. Downloads are kept for it, and nothing else is."""
     require_room(settings)
     require_state_fits(settings)
-    domain, state = Domain(settings), settings.output.state
+    domain = Domain(settings)
     warnings = [note.text for note in domain.regions.notes()] + _secret_faults(settings)
     if settings.start > last_ended(settings, now):
         raise SettingsError(f"start ({settings.start}) has not ended yet. Set an earlier day.")
-    with ExitStack() as stack:
-        with Disk(state).writing():
-            state.mkdir(parents=True, exist_ok=True)
-            scratch = Disk(
-                Path(stack.enter_context(TemporaryDirectory(prefix=".check", dir=state)))
-            )
-        if settings.sources.in_use():  # a running service would be writing the same downloads
-            stack.enter_context(only_one(state, "writer"))
-        sampler = _Sampler(domain, now, scratch, stack, progress)
+    with sample_days(domain, now, progress) as sampler:
         rehearsal = Rehearsal(settings, domain.mesh)
         coverage = {gas: _Coverage(domain) for gas in settings.species.gases}
         for inputs in sampler.days(last_ended(settings, now), days):
@@ -93,7 +73,7 @@ def check(
         ]
         sums = _expected(rehearsal, domain, inputs, progress)
         progress("Timing one day", 0, 1)
-        cost = costs(domain, inputs, scratch, sampler.reader, sampler.seconds)
+        cost = costs(domain, inputs, sampler.scratch, sampler.reader, sampler.seconds)
         cost |= sampler.downloads()
         progress("Timing one day", 1, 1)
 
@@ -106,71 +86,6 @@ def check(
         "per_day": cost,
         "warnings": list(dict.fromkeys(sampler.warnings + warnings)),
     }
-
-
-class _Sampler:
-    """Reads days as the cycle would, but into a scratch ledger."""
-
-    def __init__(
-        self, domain: Domain, now: datetime, scratch: Disk, stack: ExitStack, progress: Progress
-    ) -> None:
-        self._settings, self._progress = domain.settings, progress
-        self.reader = stack.enter_context(closing(Reader()))
-        self._fetcher = Fetcher(domain, self.reader, Order(now))
-        if self._settings.sources.in_use("inventory"):
-            progress("Fetching the inventory", 0, 1)
-            self._fetcher.fetch(self._settings.start, "inventory")
-            progress("Fetching the inventory", 1, 1)
-        ledger = stack.enter_context(open_ledger(scratch.folder))
-        self.supply = Supply(self._settings, ledger, Archive(scratch), self.reader)
-        self.warnings: list[str] = []
-        self.seconds: list[float] = []  # that reading each day took
-
-    def days(self, last: date, count: int | None) -> Iterator[PreparedDay]:
-        """Yield the first days. Only the first one's lack of weather is a failure."""
-        settings = self._settings
-        daily = settings.sources.in_use("weather") | settings.sources.in_use("satellite")
-        most = count or (_DAYS_DOWNLOADED if daily else _DAYS_AT_HAND)
-        wanted = days_from(settings.start, min(last, settings.start + (most - 1) * DAY))
-        for number, day in enumerate(wanted):
-            self._progress("Reading sample days", number, len(wanted))
-            missing = self._fetch(day)
-            started = time.monotonic()
-            try:
-                inputs = self.supply.prepare(day, missing)[0]
-            except MissingWeatherError as error:
-                if not number:
-                    raise
-                self.warnings.append(f"A RUN WILL STOP before {day}. {error}")
-                break
-            self.seconds.append(time.monotonic() - started)
-            yield inputs
-            if count is None and number and sum(self.seconds[1:]) > _READING_SECONDS:
-                break
-        self._progress("Reading sample days", len(self.seconds), len(self.seconds))
-
-    def downloads(self) -> dict[str, float]:
-        """Return the bytes of a mean sample day's files, as they came and as they are kept."""
-        days, start = len(self.seconds), end_of(self._settings, self._settings.start - DAY)
-        came = {p: size for one in self._fetcher.stores.values() for p, size in one.sizes().items()}
-        paths = [
-            one.path
-            for files in self.supply.catalogue.files.values()
-            for one in files
-            if one.path in came and one.span
-            if 0 <= one.span[0] - start.timestamp() < days * DAY.total_seconds()
-        ]
-        return {
-            "download_bytes": sum(came[path] for path in paths) / days,
-            "kept_bytes": sum(path.stat().st_size for path in paths) / days,
-        }
-
-    def _fetch(self, day: date) -> list[str]:
-        if not self._fetcher.stores:
-            return []
-        missing = self._fetcher.fetch(day)
-        self.supply.look_again()
-        return missing
 
 
 class _Coverage:

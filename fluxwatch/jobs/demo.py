@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from fluxwatch.jobs.score import Score, score
 from fluxwatch.products.emissions import read_members
 from fluxwatch.products.folders import staged
 from fluxwatch.state.ledger import open_ledger
-from fluxwatch.synthetic.twin import settings_text, true_flux, write_inputs
+from fluxwatch.synthetic import carbon_twin, twin
+from fluxwatch.synthetic.carbon_world import CarbonWorld
 from fluxwatch.synthetic.world import START, World
 
 
@@ -24,7 +26,8 @@ def write_demo(
     progress: Callable[[int, int], None] = lambda done, due: None,
 ) -> Path:
     """Fill a new folder, or accept one that holds this very demo; return its settings file."""
-    config, text = folder / "config.toml", settings_text(world, days)
+    case: Any = carbon_twin if isinstance(world, CarbonWorld) else twin
+    config, text = folder / "config.toml", case.settings_text(world, days)
     is_this_demo = config.is_file() and config.read_bytes() == text.encode()
     if not is_this_demo and folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise SettingsError(
@@ -35,17 +38,25 @@ def write_demo(
     if not (folder / "inputs").exists():
         with staged(folder / "inputs") as inputs:
             progress(0, days)
-            write_inputs(inputs, world, days, lambda day: progress((day - START).days + 1, days))
+            case.write_inputs(
+                inputs, world, days, lambda day: progress((day - START).days + 1, days)
+            )
     return config
 
 
-def score_demo(settings: Settings, world: World) -> Score | None:
-    """Score the newest published versions after the spin-up, if any day is left."""
+def score_demo(settings: Settings, world: World) -> dict[str, Score]:
+    """Score each gas in the newest published versions after the spin-up, if there are any."""
     with open_ledger(settings.output.state) as ledger:
         products = list(ledger.products.newest().values())[SPIN_UP_DAYS:]
-    if not products:
-        return None
-    days = [read_members(settings.output.products / one.name / "members.nc") for one in products]
-    domain = Domain(settings)
+    domain, scores = Domain(settings), {}
     whole, *regions = domain.regions.areas.values()
-    return score(days, true_flux(world, domain.grid), whole, np.stack(regions))
+    for gas in settings.species.gases if products else ():
+        days = [
+            read_members(settings.output.products / p.name / "members.nc", gas) for p in products
+        ]
+        if isinstance(world, CarbonWorld):
+            truth = carbon_twin.true_flux(world, gas, domain.grid)
+        else:
+            truth = twin.true_flux(world, domain.grid)
+        scores[gas] = score(days, truth, whole, np.stack(regions))
+    return scores

@@ -17,7 +17,7 @@ from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.store import Store, Trim, run_trim
 from fluxwatch.adapters.sources.web import ServiceError, UnavailableError
 from fluxwatch.config.deadlines import DAY
-from fluxwatch.config.sources import Role
+from fluxwatch.config.sources import Kind
 from fluxwatch.core.grid import Grid
 from fluxwatch.errors import Fault, OperatingError, SettingsError
 from fluxwatch.jobs.domain import Domain
@@ -58,7 +58,7 @@ class Fetcher:
         """How many files have been written."""
         return sum(store.changes for store in self.stores.values())
 
-    def fetch(self, day: date, role: Role | None = None) -> list[str]:
+    def fetch(self, day: date, role: Kind | None = None) -> list[str]:
         """Fetch what a day needs, once in a pass; return a sentence on each file not to be had."""
         missing = []
         for name, source in self._settings.sources.in_use(role).items():

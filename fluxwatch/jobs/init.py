@@ -76,7 +76,7 @@ hold_day = false  # publish each day at once, and revise it when its orbits come
     "co2": """\
 [species.co2]
 background_ppm = {ppm:.0f}  # a first guess of the air that flows in; observations correct it
-{correlation}# The land's uptake is CarbonTracker's, of another year. VPRM follows each day's own weather:
+{correlation}# The land's uptake is CarbonTracker's, of another year. VPRM follows the weather:
 #   [species.co2.biosphere]
 #   vegetation = "vegetation.nc"
 

@@ -29,7 +29,7 @@ class Exchanges:
     def __init__(self, settings: Settings, grid: Grid) -> None:
         assert settings.species.co2 is not None
         self._gas, self._grid = settings.species.co2, grid
-        fetches = "carbontracker" in settings.sources.in_use()
+        fetches = settings.sources.carbontracker is not None
         self._fetched = [settings.downloads_of("carbontracker")] if fetches else []
         self.sectors = [UPTAKE, RESPIRATION] + [AIR_SEA] * bool(self._gas.ocean or self._fetched)
 
@@ -45,7 +45,7 @@ class Exchanges:
         hours, land = Window(weather[0].time, weather[-1].time), self._gas.biosphere
         if land.vegetation:
             vegetation, read, texts = self._vegetation.on(day)
-            noted(read + [land.parameter_table] if land.parameter_table else read, texts)
+            noted([*read, land.parameter_table] if land.parameter_table else read, texts)
             parts = vprm(vegetation, self._parameters, *self._driving(weather, record))
         else:
             net, read, texts = self._land.hourly(hours, self._grid)

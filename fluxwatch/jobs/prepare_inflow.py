@@ -29,7 +29,8 @@ def prepare_inflow(
     Both are departures from ``reference``.
     """
     if not files:
-        text = f"With no boundary file, air of a constant {reference / species.scale:g} {species.unit} flows in."
+        level = f"{reference / species.scale:g} {species.unit}"
+        text = f"With no boundary file, air of a constant {level} flows in."
         record.note("constant_inflow", text)
         return Inflow.uniform(mesh.shape), np.zeros(mesh.shape)
     if all(one.problem for one in files):

@@ -51,15 +51,15 @@ def prepare_sources(
     if twice := ", ".join(sorted(additions.fluxes.keys() & set(inventory.sectors))):
         text = f"Sources were added on top of the inventory's {twice}, which may already hold them."
         notes.append(Note(code="inventory", text=text))
-    scaled, fixed, reached = (
+    sources, sinks, coverage = (
         one.astype(np.float32) for one in (scaled, fixed, reached.max(axis=0))
     )
     return Sources(
         (*sectors, UNLISTED),
         (*map(groups.__getitem__, sectors), UNLISTED),
-        scaled,
-        fixed,
-        reached,
+        sources,
+        sinks,
+        coverage,
         apart,
     ), notes
 

@@ -63,6 +63,8 @@ def prepare_weather(
         )
         for path, cause in archive.rain_faults.items():
             record.note("no_convection", f"The rain in {path.name} was left out: {cause}.")
+    for path, cause in archive.sunlight_faults.items():
+        record.note("no_sunlight", f"The sunlight in {path.name} was left out: {cause}.")
     if (lowest := min(one.surface_pressure.min() for one in weather)) < 1.2 * mesh.top:
         raise FluxwatchError(
             f"The ground reaches {lowest / 100:.0f} hPa, too near the top. Lower domain.top_hpa."

@@ -69,7 +69,7 @@ def write_report(
     }
     synthetic = any(one.settings["synthetic"] for one in period.versions)
     with Disk(settings.output.reports).writing():
-        path = _new_file(settings.output.reports, f"{settings.output.name}_{first}_{last}")
+        path = new_report(settings.output.reports, f"{settings.output.name}_{first}_{last}")
         path.write_text(page, encoding="utf-8")
         gwp = settings.report.gwp, potentials(settings.report.gwp)
         write_period_totals(path.with_suffix(".csv"), when, tables, gwp, synthetic)
@@ -114,7 +114,7 @@ def _damage_named(folder: Path) -> Iterator[None]:
         raise InputError(folder, cause, "Restore it from a copy, or reprocess that day") from error
 
 
-def _new_file(folder: Path, stem: str) -> Path:
+def new_report(folder: Path, stem: str) -> Path:
     """Claim a name that no earlier report has: one may already have been cited."""
     folder.mkdir(parents=True, exist_ok=True)
     names = (folder / f"{stem}{f'_{number}' * (number > 1)}.html" for number in count(1))

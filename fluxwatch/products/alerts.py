@@ -57,8 +57,8 @@ def emission_alerts(
         )
         place = name or f"{inside.sum()} cell{'s' * int(inside.sum() > 1)}"
         text = (
-            f"Emissions in {place}, most of all at {_position(lon, lat)}, were {_rate(after.mean())} "
-            f"t/h where {_rate(before.mean())} were expected."
+            f"Emissions in {place}, most of all at {_position(lon, lat)}, were "
+            f"{_rate(after.mean())} t/h where {_rate(before.mean())} were expected."
         )
         alerts.append(
             Alert(
@@ -95,8 +95,8 @@ def observation_alerts(fit: Fit, species: Species, settings: AlertSettings) -> l
         place = ", ".join(np.unique(seen.site))
         text = (
             f"{which.size} observations by {place} near {_position(lon, lat)} lay "
-            f"{size / species.scale:.0f} {species.unit} above the forecast, as from a large release or a faulty "
-            "instrument. They are not in the estimate."
+            f"{size / species.scale:.0f} {species.unit} above the forecast, as from a large "
+            "release or a faulty instrument. They are not in the estimate."
         )
         alerts.append(
             Alert(

@@ -42,7 +42,7 @@ def serve(settings: Settings, listen: str, clock: Clock) -> None:
 
         try:
             _claim(stack, settings)
-            require_room(settings.domain, settings.filter)
+            require_room(settings)
             require_state_fits(settings)
             address = stack.enter_context(listening(listen, monitor))
         except FluxwatchError as error:

@@ -34,8 +34,8 @@ def write_state(path: Path, ensemble: Ensemble) -> None:
 def _write_block(group: netCDF4.Group, name: str, values: Floats) -> None:
     if not np.isfinite(values.min() + values.max()):
         raise FluxwatchError(
-            f"The ensemble's {name} is no longer finite for {group.name.upper()}, so the day was not "
-            "saved. Look for absurd values in the day's inputs with `fluxwatch inspect`."
+            f"The ensemble's {name} is no longer finite for {group.name.upper()}, so the day was "
+            "not saved. Look for absurd values in the day's inputs with `fluxwatch inspect`."
         )
     for axis, size in zip(_AXES[name], values.shape, strict=True):
         if axis not in group.dimensions:

@@ -9,7 +9,7 @@ import pandas as pd
 from fluxwatch.adapters.tropomi.methane import column_operator
 from fluxwatch.core.arrays import Bools, Floats, Labels, Times
 from fluxwatch.core.observations import Observations
-from fluxwatch.core.units import PPB
+from fluxwatch.core.units import PPB, SPECIES, Species
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.synthetic.formats.tropomi import write_tropomi
 from fluxwatch.synthetic.waves import Waves
@@ -111,33 +111,44 @@ class Overpass:
 
 
 def station_targets(world: World, day: Window) -> Observations:
-    """Return a day's hourly means at towers scattered over the box; a twentieth are missing."""
+    """Return a day's hourly means at towers scattered over the box."""
     rng = world.rng("stations")
     lon, lat = rng.uniform(60.5, 71.5, _STATIONS), rng.uniform(40.5, 49.5, _STATIONS)
     height = rng.choice([30.0, 50.0, 100.0], _STATIONS)
-    working = world.rng("station gaps", day.start).random((24, _STATIONS)) > 0.05
+    return tower_targets(world, day, lon, lat, height)
+
+
+def tower_targets(
+    world: World, day: Window, lon: Floats, lat: Floats, height: Floats | None = None
+) -> Observations:
+    """Return a day's hourly means at some towers; a twentieth are missing."""
+    height = np.resize([30.0, 50.0, 100.0], lon.size) if height is None else height
+    working = world.rng("station gaps", day.start).random((24, lon.size)) > 0.05
     hour, site = np.nonzero(working)
     start = day.start + hour * HOUR
-    names = np.array([f"tower-{number + 1:02d}" for number in range(_STATIONS)])
+    names = np.array([f"tower-{number + 1:02d}" for number in range(lon.size)])
     return _targets(
         lon[site].round(4), lat[site].round(4), height[site], start, start + HOUR, names[site]
     )
 
 
-def station_table(world: World, targets: Observations, truth: Floats) -> pd.DataFrame:
+def station_table(
+    world: World, targets: Observations, truth: Floats, species: Species, error: float
+) -> pd.DataFrame:
     """Return the rows of a station table, with the instruments' noise on the truth."""
-    noise = world.rng("station noise", targets.start[0]).normal(0, 2, truth.size)
+    draws = world.rng("station noise", targets.start[0]).normal(size=(len(SPECIES), truth.size))
+    noise = error * draws[list(SPECIES).index(species.name)]
     return pd.DataFrame(
         {
             "site": targets.site,
             "lon": targets.lon,
             "lat": targets.lat,
             "time": np.datetime_as_string(targets.start, "s", "UTC"),
-            "species": "ch4",
-            "value": (truth / PPB + noise).round(2),
-            "unit": "ppb",
+            "species": species.name,
+            "value": ((truth + noise) / species.scale).round(2),
+            "unit": species.unit,
             "height": targets.height,
-            "uncertainty": 2.0,
+            "uncertainty": round(error / species.scale, 3),
             "duration": 3600,
         }
     )

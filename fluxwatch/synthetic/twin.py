@@ -1,4 +1,4 @@
-"""Runs the twin's true atmosphere, and writes what a user would have of it."""
+"""Runs the methane twin's true atmosphere, and writes what a user would have of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,19 +20,19 @@ from fluxwatch.synthetic.formats.edgar import write_edgar
 from fluxwatch.synthetic.formats.era5 import write_era5
 from fluxwatch.synthetic.formats.geoschem import write_boundary
 from fluxwatch.synthetic.instruments import Overpass, station_table, station_targets
+from fluxwatch.synthetic.truth import sample_truth
 from fluxwatch.synthetic.world import BOX, CELL_DEGREES, LEVELS, REGIONS, START, World
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mesh import STANDARD_PRESSURE, Mesh
-from fluxwatch.transport.model import Tracer, Transport
-from fluxwatch.transport.sampling import Sampler
+from fluxwatch.transport.model import Tracer
 
 _TRUE_MESH = Mesh(Grid.from_box(*BOX, CELL_DEGREES / 2), layers=20)
 _INVENTORY_GRID = Grid.from_box(59.5, 39.5, 72.5, 50.5, 0.1)
 _WEATHER_GRID = Grid.from_box(59.25, 39.25, 72.75, 50.75, 0.5)
 _BOUNDARY_GRID = Grid(np.arange(56.25, 77, 2.5), np.arange(37.0, 54, 2.0))
 _REFERENCE = 1900 * PPB
-_LEAD_DAYS = 2  # the true air already holds the region's plumes when the first day begins
+LEAD_DAYS = 2  # the true air already holds the region's plumes when the first day begins
 
 _SETTINGS = """\
 # A synthetic twin: every input in this folder is made up. Run it with `fluxwatch run`.
@@ -108,8 +108,8 @@ def write_inputs(
         folder / "regions.geojson", {name: box(*edges) for name, edges in REGIONS.items()}
     )
 
-    truth = _TrueAtmosphere(world, Window.of_day(START - timedelta(_LEAD_DAYS)).start)
-    for number in range(-_LEAD_DAYS, days + 1):
+    truth = _TrueAtmosphere(world, Window.of_day(START - timedelta(LEAD_DAYS)).start)
+    for number in range(-LEAD_DAYS, days + 1):
         day = START + timedelta(number)
         window = Window.of_day(day)
         if number < 0:
@@ -125,7 +125,7 @@ def write_inputs(
             overpass, towers = Overpass.on(world, window), station_targets(world, window)
             values = truth.sample(window, Observations.join([towers, overpass.targets()]))
             overpass.write(folder / "tropomi", values[len(towers) :])
-            table = station_table(world, towers, values[: len(towers)])
+            table = station_table(world, towers, values[: len(towers)], CH4, 2 * PPB)
             table.to_csv(folder / "stations" / f"synthetic_towers_{day}.csv", index=False)
             on_day(day)
 
@@ -157,9 +157,7 @@ class _TrueAtmosphere:
         inflow = Inflow.from_fields(times[::3], [self._background(time) for time in times[::3]])
         release = mesh.release_profile(0, 0)[None]
         tracer = Tracer(CH4, _REFERENCE, inflow, self._emissions, release, 1 / (9.1 * YEAR))
-        sampler = Sampler(targets, mesh, day, _REFERENCE, lanes=1)
-        Transport(mesh).run(self._concentration, tracer, weather, sampler)
-        return sampler.equivalents[:, 0]
+        return sample_truth(self._concentration, tracer, mesh, weather, targets)
 
 
 def write_weather(folder: Path, world: World, grid: Grid, day: date, hours: int) -> None:

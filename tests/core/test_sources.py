@@ -59,4 +59,4 @@ def test_a_factor_leaves_the_sink_alone():
     ],
 )
 def test_sectors_find_their_group(sector, group):
-    assert default_group(sector) == group
+    assert default_group(sector, "ch4") == group

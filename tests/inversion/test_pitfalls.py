@@ -7,12 +7,11 @@ import pytest
 
 from fluxwatch.config import Settings
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.observations import Observations
 from fluxwatch.core.sources import UNLISTED, Sources, factors_from_logs
 from fluxwatch.core.units import PPB, YEAR
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.inversion.ensemble import Prior
-from fluxwatch.inversion.forecast import BuiltInForecast
+from fluxwatch.inversion.forecast import BuiltInForecast, Drivers
 from fluxwatch.inversion.window import run_window
 from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mesh import Mesh
@@ -34,7 +33,7 @@ def twin(
     settings = Settings.model_validate(table | {"species": {"ch4": {"inventory": [], **gas}}})
     scaled = np.stack([INVENTORY, 0 * LON + settings.species.ch4.floor * INVENTORY.mean()])
     sources = Sources(("a", UNLISTED), ("a", UNLISTED), scaled, 0 * scaled, 1 + 0 * LON)
-    prior, rng = Prior(settings, MESH, groups=2), np.random.default_rng(0)
+    prior, rng = Prior(settings, MESH, "ch4", sources.groups), np.random.default_rng(0)
     state, states = prior.draw(NOON, np.zeros(MESH.shape)), []
     air = np.full((*MESH.shape, 1), inflow_error, np.float32)
     for day, truth in enumerate(truths):
@@ -53,11 +52,12 @@ def twin(
         seen = replace(seen, value=sampler.equivalents[:, 0] + error, covariates=covariates)
 
         state = prior.next_day(state, window.start) if day else state
-        forecast = BuiltInForecast(settings, MESH, weather, sources, Inflow.uniform(MESH.shape))
-        is_observed = observed is None or day in observed
-        state, _ = run_window(
-            state, window, seen if is_observed else Observations.none(), forecast, prior
+        forecast = BuiltInForecast(
+            settings, MESH, weather, {"ch4": Drivers(sources, Inflow.uniform(MESH.shape))}
         )
+        is_observed = observed is None or day in observed
+        by_gas = {"ch4": seen} if is_observed else {}
+        state = run_window({"ch4": state}, window, by_gas, forecast, {"ch4": prior})[0]["ch4"]
         states.append(state)
     return states, lambda state, age=0: sources.flux(
         factors_from_logs(state.log_factors[age])

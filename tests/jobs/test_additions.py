@@ -40,8 +40,8 @@ def test_points_and_rasters_keep_their_mass_and_place(configure, folder):
     added = table(product).prior["domain"].sub(before, fill_value=0)
     expected = {"coal_mines": 1.2005, "point_sources": 0.0876, "enf": 0.4, "all": 1.6881}
     assert added[added.abs() > 1e-4].to_dict() == pytest.approx(expected, rel=1e-4)
-    by_sector = dataset(product, "emissions").set_xindex("sector_name").ch4_prior_by_sector
-    assert by_sector.sel(sector_name="coal_mines", lon=62.5, lat=48.5).item() > 0
+    by_sector = dataset(product, "emissions").set_xindex("ch4_sector_name").ch4_prior_by_sector
+    assert by_sector.sel(ch4_sector_name="coal_mines", lon=62.5, lat=48.5).item() > 0
     facts = read_facts(product)
     assert {"mines.csv", "cows.tif"} <= {one["name"] for one in facts["inputs"]}
     texts = " ".join(note["text"] for note in facts["notes"])

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.rig import webhook
-from fluxwatch.config import AlertSettings
+from fluxwatch.config import Settings
 from fluxwatch.core.grid import Grid
 from fluxwatch.jobs.deliver import deliver
 from fluxwatch.products.alerts import emission_alerts
@@ -20,7 +20,8 @@ EXPECTED = np.linspace(8, 12, 39) / 3.6 / GRID.area[..., None]
 
 def alerts_after(change, **settings):
     found = EXPECTED + change[..., None] / 3.6 / GRID.area[..., None]
-    return emission_alerts(EXPECTED, found, GRID, EAST, AlertSettings(**settings))
+    table = {"start": "2024-06-01", "domain": {"bbox": [0, 0, 3, 3]}, "species": {"ch4": settings}}
+    return emission_alerts("ch4", EXPECTED, found, GRID, EAST, Settings.model_validate(table))
 
 
 def test_neighbouring_cells_make_one_alert_with_place_size_and_confidence():
@@ -29,7 +30,7 @@ def test_neighbouring_cells_make_one_alert_with_place_size_and_confidence():
     (alert,) = alerts_after(change)
     assert (alert.kind, alert.place, alert.lon, alert.lat) == ("cells", "2 cells", -178.5, 1.5)
     assert (alert.size, alert.expected, alert.confidence) == pytest.approx((14, 20, 39 / 40))
-    assert alerts_after(change, min_tonnes_per_hour=15) == []
+    assert alerts_after(change, alert_tonnes_per_hour=15) == []
 
 
 def test_a_region_that_falls_is_listed():
@@ -82,7 +83,7 @@ def test_sources_that_grow_raise_alerts_but_not_during_spin_up(configure, folder
 
 def test_the_scores_of_the_fit_are_those_of_the_published_observations(configure):
     product = run(configure(), 2)
-    seen, scores = dataset(product, "observations"), read_facts(product)["fit"]["withheld"]
+    seen, scores = dataset(product, "observations"), read_facts(product)["fit"]["ch4"]["withheld"]
     seen = seen.isel(observation=seen.fate.values == 1)
     misfit, variance = seen.observed - seen.forecast, seen.error**2 + seen.forecast_spread**2
     misfit, variance = misfit.values, variance.values

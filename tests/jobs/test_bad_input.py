@@ -45,7 +45,7 @@ def test_a_day_whose_observations_are_all_rejected_advances(configure):
         configure({"observations.stations.files": [], "observations.tropomi_ch4.min_albedo": 1}), 1
     )
     assert {"no_observations", "all_rejected"} <= set(notes(product))
-    (orbit,) = (entry for entry in read_facts(product)["inputs"] if entry["role"] == "satellite")
+    (orbit,) = (entry for entry in read_facts(product)["inputs"] if entry["role"] == "tropomi_ch4")
     assert orbit["kept"] == 0
     assert orbit["rejected"]["low_albedo"] > 100
 
@@ -221,7 +221,7 @@ def test_a_damaged_newer_version_of_an_orbit_leaves_the_older_in_use(configure, 
     orbit = first_orbit(folder)
     orbit.with_name(orbit.name.replace("_020600_", "_020700_")).write_bytes(b"cut")
     inputs = read_facts(run(configure(), 1))["inputs"]
-    assert [one["fate"] for one in inputs if one["role"] == "satellite"] == ["used", "unreadable"]
+    assert [one["fate"] for one in inputs if one["role"] == "tropomi_ch4"] == ["used", "unreadable"]
 
 
 def test_the_blended_product_cannot_follow_the_operational_one(configure, folder):

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, date, datetime, timedelta
 
+import pandas as pd
 import pytest
 
 from benchmarks.rig import QUICK, checksums, rewrite
@@ -16,7 +17,7 @@ from tests.stand_ins.services import pointed_at
 
 @pytest.fixture
 def fiji(services, tmp_path):
-    made = initialise(tmp_path, country_place("FJI"), date(2024, 6, 1), date(2024, 6, 2))
+    made = initialise(tmp_path, country_place("FJI"), ["ch4"], date(2024, 6, 1), date(2024, 6, 2))
     text = pointed_at(made["config"].read_text(), services.url)
     small = {"sources.fires.years": [2020], "downloads.pause_seconds": 0, "domain.top_hpa": 600}
     return rewrite(made["config"], text, QUICK | small)
@@ -34,7 +35,7 @@ def test_check_run_and_report_across_the_dateline(fiji, services, tmp_path):
 
     preview = json.loads(command("check", "--json", cwd=tmp_path).stdout)
     assert (preview["focus"], preview["days_sampled"]) == ("Fiji", 2)
-    assert {"wetlands", "fires", "enf"} < preview["sectors_tg_per_year"].keys()
+    assert {"wetlands", "fires", "enf"} < preview["species"]["ch4"]["sectors_tg_per_year"].keys()
     assert 0 < preview["per_day"]["kept_bytes"] < preview["per_day"]["download_bytes"] / 2
     assert [path for path in fiji.output.state.iterdir() if path.suffix != ".lock"] == []
 
@@ -43,7 +44,7 @@ def test_check_run_and_report_across_the_dateline(fiji, services, tmp_path):
     assert (ran["last_complete"], ran["totals"]["ch4"]["region"]) == ("2024-06-02", "Fiji")
     assert services.asked("/(gfs|mirror|edgar|geoschem)") == []
     assert ran["totals"]["ch4"]["prior"] == pytest.approx(
-        preview["regions"]["Fiji"]["inventory_tg_per_year"]
+        preview["species"]["ch4"]["regions"]["Fiji"]["inventory_tg_per_year"]
     )
     assert (
         "this date in 2023, +10 ppb" in notes(tmp_path / "products/latest")["climatological_inflow"]
@@ -54,6 +55,22 @@ def test_check_run_and_report_across_the_dateline(fiji, services, tmp_path):
     assert "reports/" in command("report", *period, cwd=tmp_path).stdout
     (page,) = (tmp_path / "reports").glob("*.html")
     assert "28 days of those asked for have no product" in page.read_text()
+
+
+def test_init_writes_a_set_up_of_both_gases_that_runs(services, tmp_path):
+    words = "--country", "FJI", "--start", "2024-06-01", "--end", "2024-06-01"
+    assert "repeats the inventory" in " ".join(
+        command("init", tmp_path, "--species", "CO2,ch4", *words).stdout.split()
+    )
+    text = pointed_at((tmp_path / "config.toml").read_text(), services.url)
+    small = {"sources.fires.years": [2020], "domain.top_hpa": 600}
+    cycle(rewrite(tmp_path / "config.toml", text, QUICK | small))
+    rows = pd.read_csv(tmp_path / "products/latest/totals.csv").query("region == 'domain'")
+    prior = rows.set_index(["species", "sector"]).prior
+    assert prior["co2", "uptake"] < 0 < min(prior["co2", "respiration"], prior["co2", "all"])
+    assert {"air_sea", "fires", "ene"} < set(prior["co2"].index)
+    assert "wetlands" in prior["ch4"].index.difference(prior["co2"].index)
+    assert command("init", tmp_path / "new", "--species", "n2o", *words).returncode == 2
 
 
 def test_yesterday_is_published_at_once_and_revised_when_its_orbits_come(fiji, services):
@@ -100,7 +117,7 @@ def test_a_wider_domain_uses_none_of_the_old_crops_and_no_replay_starts_in_an_ou
     used = {
         one["sha256"]
         for one in read_facts(wider.output.products / "latest")["inputs"]
-        if one["role"] == "satellite"
+        if one["role"] == "tropomi_ch4"
     }
     assert versions(wider) == ["01/v1 provisional", "01/v2 provisional"]
     assert used <= set(checksums(wider.downloads_of("blended")).values())

@@ -24,7 +24,7 @@ def _machine(monkeypatch):
 
 
 def domain_of(place, folder):
-    return Domain(load_settings(initialise(folder, place, START, None)["config"]))
+    return Domain(load_settings(initialise(folder, place, ["ch4"], START, None)["config"]))
 
 
 def polygons(folder, *rings, names=()):
@@ -71,18 +71,18 @@ def test_a_country_lies_whole_in_its_domain(tmp_path, asked, name, km2, province
 def test_every_country_gets_a_plan_and_valid_provinces():
     for country in countries():
         if country.key != "ATA":
-            assert min(plan.plan_for(plan.main_part(country.outline)).domain.cells) > 10
+            assert min(plan.plan_for(plan.main_part(country.outline), 1).domain.cells) > 10
         assert shapely.is_valid([country.outline, *country.provinces().values()]).all()
 
 
 def test_the_grid_follows_the_machine(monkeypatch):
     china = country_place("CHN").outline
-    assert plan.plan_for(china).domain.cell_degrees == 0.5
+    assert plan.plan_for(china, 1).domain.cell_degrees == 0.5
     monkeypatch.setattr(plan, "machine_memory", lambda: 2.2e9)
-    assert plan.plan_for(china).domain.cell_degrees == 1
+    assert plan.plan_for(china, 1).domain.cell_degrees == 1
     monkeypatch.setattr(plan, "machine_memory", lambda: 1e9)
     with pytest.raises(SettingsError, match=r"Even 2,\d+ cells .* 1.0 GB .* machine's 1.0"):
-        plan.plan_for(china)
+        plan.plan_for(china, 1)
 
 
 def test_settings_too_large_for_the_machine_are_refused_with_the_numbers(configure, folder):
@@ -111,7 +111,7 @@ def test_settings_too_large_for_the_machine_are_refused_with_the_numbers(configu
 )
 def test_a_wrong_place_is_refused(tmp_path, make, text, message):
     with pytest.raises(SettingsError, match=message):
-        initialise(tmp_path / "new", make(text), START, None)
+        initialise(tmp_path / "new", make(text), ["ch4"], START, None)
 
 
 def test_a_box_and_a_polygon_may_cross_the_dateline(tmp_path):

@@ -84,7 +84,7 @@ def test_aircraft_only_judge_the_estimate_unless_asked(configure, networks):
 
     asked = ONLY_OURS | {"observations.stations.assimilate_aircraft": True}
     product = run(configure(asked, output="used"), 1)
-    assert read_facts(product)["fit"]["aircraft"]["count"] > 0
+    assert read_facts(product)["fit"]["ch4"]["aircraft"]["count"] > 0
     assert "this is no test" in (product / "report.html").read_text()
 
 

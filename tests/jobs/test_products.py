@@ -41,8 +41,8 @@ def test_products_follow_cf_and_stac(configure, folder, tmp_path, grid):
     assert {entry["role"] for entry in read_facts(product)["inputs"]} == {
         "weather",
         "inventory",
-        "boundary",
-        "satellite",
+        "ch4_boundary",
+        "tropomi_ch4",
         "stations",
     }
 
@@ -65,8 +65,10 @@ def test_the_table_the_map_and_the_members_agree(configure):
     assert members.ch4_factor.min() > 0
     assert totals.posterior_lower.min() >= 0
 
-    factor = members.ch4_factor.set_xindex("group_name").sel(group_name=members.sector_group)
-    flux = (members.ch4_scaled * factor + members.ch4_fixed).sum("sector")
+    factor = members.ch4_factor.set_xindex("ch4_group_name").sel(
+        ch4_group_name=members.ch4_sector_group
+    )
+    flux = (members.ch4_scaled * factor + members.ch4_fixed).sum("ch4_sector")
     flux = flux + members.ch4_floor * members.ch4_unlisted
     summed = (flux * members.cell_area).sum(["time", "lat", "lon"])
     bounds = interval_90(summed.values / TG_PER_YEAR)

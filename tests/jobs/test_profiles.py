@@ -9,13 +9,12 @@ from fluxwatch.adapters.inventory.profiles import read_months, read_weeks
 from fluxwatch.config import Settings
 from fluxwatch.config.science import ProfileSettings
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.observations import Observations
 from fluxwatch.core.profiles import Profile
 from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.inversion.ensemble import Prior
-from fluxwatch.inversion.forecast import BuiltInForecast
+from fluxwatch.inversion.forecast import BuiltInForecast, Drivers
 from fluxwatch.products.published import read_facts
 from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mesh import Mesh
@@ -81,11 +80,13 @@ def test_the_air_gets_the_days_mass_in_the_hours_that_have_it():
     hourly[7] = 24
 
     def columns(factors):
-        inputs = steady_weather(mesh, 24)[::3], sources, Inflow.uniform(mesh.shape), factors
-        state = Prior(settings, mesh, 2).draw(NOON, np.zeros(mesh.shape))
+        drivers = {"ch4": Drivers(sources, Inflow.uniform(mesh.shape), factors)}
+        state = Prior(settings, mesh, "ch4", sources.groups).draw(NOON, np.zeros(mesh.shape))
         state.concentration[:] = 0
         for window in Window(NOON, NOON + 24 * HOUR).split(6):
-            BuiltInForecast(settings, mesh, *inputs)(state, window, Observations.none())
+            BuiltInForecast(settings, mesh, steady_weather(mesh, 24)[::3], drivers)(
+                {"ch4": state}, window, {}
+            )
             yield mesh.shares @ state.concentration.mean(axis=(1, 2, 3))
 
     whole = list(columns({}))[-1]

@@ -10,7 +10,7 @@ import xarray as xr
 
 from benchmarks.rig import QUICK, rewrite
 from fluxwatch.adapters.geojson import write_regions
-from fluxwatch.config.science import SectorSettings, SpeciesSettings
+from fluxwatch.config.species import SectorSettings, SpeciesSettings
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.errors import FluxwatchError, InputError
 from fluxwatch.jobs.domain import Domain
@@ -53,8 +53,10 @@ def test_a_periods_total_and_interval_are_those_summed_from_the_members(settings
     days = []
     for folder in newest_versions(settings.output.products).values():
         m = xr.load_dataset(folder / "members.nc")
-        factor = m.ch4_factor.set_xindex("group_name").sel(group_name=m.sector_group)
-        flux = (m.ch4_scaled * factor + m.ch4_fixed).sum("sector") + m.ch4_floor * m.ch4_unlisted
+        factor = m.ch4_factor.set_xindex("ch4_group_name").sel(ch4_group_name=m.ch4_sector_group)
+        flux = (m.ch4_scaled * factor + m.ch4_fixed).sum(
+            "ch4_sector"
+        ) + m.ch4_floor * m.ch4_unlisted
         days.append((flux * m.cell_area).sum(["time", "lat", "lon"]) / TG_PER_YEAR)
     members = np.mean(days, axis=0)
     wanted = [members.mean(), *np.quantile(members, [0.05, 0.95], method="weibull")]
@@ -120,12 +122,15 @@ def test_the_page_opens_with_what_is_wrong_with_its_region_and_counts_a_gap(sett
 
 def test_a_days_page_lists_the_weeks_alerts_and_sets_natural_sources_apart(settings):
     domain, folder = Domain(settings), settings.output.products / "latest"
-    facts, period = read_facts(folder), Period(domain.grid, domain.regions)
+    facts, period = read_facts(folder), Period(domain.grid, domain.regions, "ch4")
     version = Version(day(4), 1, "final", DayRecord.model_validate(facts), facts["settings"])
     period.add(
-        version, read_members(folder / "members.nc"), read_points(folder / "observations.nc")
+        version,
+        read_members(folder / "members.nc", "ch4"),
+        read_points(folder / "observations.nc", "ch4"),
     )
     alert = {
+        "species": "ch4",
         "kind": "cells",
         "place": "",
         "lon": 0,
@@ -142,7 +147,7 @@ def test_a_days_page_lists_the_weeks_alerts_and_sets_natural_sources_apart(setti
     ]
     gas = settings.species.ch4.model_copy(update={"sectors": {"enf": SectorSettings(ipcc=NATURAL)}})
     natural = settings.model_copy(update={"species": SpeciesSettings(ch4=gas)})
-    page = report_page(period, natural, domain.backdrop, earlier=earlier)
+    page = report_page([period], natural, domain.backdrop, others={}, earlier=earlier)
     assert "2 June 2024: A late one." in page
     assert "Long ago." not in page
     rates = table(folder).posterior[SCRIPT]

@@ -3,7 +3,6 @@ import shutil
 import signal
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -101,8 +100,9 @@ def test_a_state_that_is_not_finite_is_never_saved(configure, monkeypatch):
     before = checksums(settings.output.state / "checkpoints")
 
     def ruin(*arguments):
-        state, fit = run_window(*arguments)
-        return replace(state, free_log_factors=state.free_log_factors * np.nan), fit
+        ensemble, fits = run_window(*arguments)
+        ensemble["ch4"].free_log_factors[:] = np.nan
+        return ensemble, fits
 
     monkeypatch.setattr(assimilate, "run_window", ruin)
     with pytest.raises(FluxwatchError, match="no longer finite"):

@@ -40,7 +40,8 @@ def test_the_default_demo_removes_most_of_the_error_within_honest_intervals_as_p
     assert scores["coverage_90"] >= 0.75
     assert abs(scores["total_bias"]) < 0.1
 
-    preview = json.loads(command("check", "--json", cwd=tmp_path / "demo").stdout)["regions"]
+    preview = json.loads(command("check", "--json", cwd=tmp_path / "demo").stdout)
+    preview = preview["species"]["ch4"]["regions"]
     achieved = achieved_reduction(tmp_path / "demo/products")
     missed = [n for n, one in preview.items() if abs(one["error_reduction"] - achieved[n]) > 0.15]
     # The known miss is a nearly empty region; docs/validation.md gives the cause.

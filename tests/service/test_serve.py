@@ -141,7 +141,7 @@ def test_status_shows_days_versions_inputs_and_failures(configure, folder):
         (1, "provisional"),
         (1, "provisional"),
     ]
-    assert {one["role"] for one in facts["days"][0]["inputs"]} >= {"weather", "satellite"}
+    assert {one["role"] for one in facts["days"][0]["inputs"]} >= {"weather", "tropomi_ch4"}
     assert {one["fault"] for one in facts["failures"]} == {"bad_file", "input"}
     text = command("status", cwd=folder, env=os.environ | {"COLUMNS": "200"}).stdout
     for part in ("FAILED (input)", "era5_levels_2024-06-05.nc", "provisional", "withheld"):

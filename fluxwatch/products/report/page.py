@@ -73,10 +73,10 @@ def report_page(
         facts["chart"] = charts.time_series(facts["series"], facts["factor"])
         facts["others"] = others.get(period.gas, {})
         facts["suffix"] = f"-{period.gas}" * (len(periods) > 1)
-        gases.append(facts | {"html": _template("gas.html").render(**shared, **facts)})
+        gases.append(facts | {"html": template("gas.html").render(**shared, **facts)})
     titles = [gas["title"] for gas in gases[:1]] + [gas["words"] for gas in gases[1:]]
     records = [version.record for version in versions]
-    return _template("page.html").render(
+    return template("page.html").render(
         **shared,
         gases=gases,
         subject=" and ".join(titles),
@@ -176,7 +176,8 @@ def _notes(period: Period) -> list[tuple[int, list[str]]]:
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
+    """Return one of the pages' templates."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,

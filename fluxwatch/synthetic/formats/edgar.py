@@ -10,14 +10,16 @@ from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 
 
-def write_edgar(folder: Path, *, sector: str, year: int, grid: Grid, flux: Floats) -> Path:
-    """Write one sector's methane on a latitude-longitude grid, under EDGAR's name for it.
+def write_edgar(
+    folder: Path, *, sector: str, year: int, grid: Grid, flux: Floats, gas: str = "ch4"
+) -> Path:
+    """Write one sector on a latitude-longitude grid, under EDGAR's name for it.
 
     ``sector`` is an EDGAR code such as ENF, and ``flux`` is in kg m-2 s-1, ``[y, x]`` for the
     year or ``[12, y, x]`` for its months.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"EDGAR_2024_GHG_CH4_{year}_{sector}_flx.nc"
+    path = folder / f"EDGAR_2024_GHG_{gas.upper()}_{year}_{sector}_flx.nc"
     with netCDF4.Dataset(path, "w") as dataset:
         dataset.description = sector
         dataset.source = "Fluxwatch, in the layout of EDGAR"
@@ -41,7 +43,7 @@ def write_edgar(folder: Path, *, sector: str, year: int, grid: Grid, flux: Float
         )
         fluxes.setncatts(
             {
-                "substance": "CH4",
+                "substance": gas.upper(),
                 "year": str(year),
                 "release": "EDGARv2024ghg",
                 "long_name": sector,

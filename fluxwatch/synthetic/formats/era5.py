@@ -19,6 +19,7 @@ _VARIABLES = {  # long name, unit and ECMWF's parameter number
     "sp": ("Surface pressure", "Pa", 134),
     "blh": ("Boundary layer height", "m", 159),
     "cp": ("Convective precipitation", "m", 143),
+    "ssrd": ("Surface short-wave (solar) radiation downwards", "J m**-2", 169),
     "t2m": ("2 metre temperature", "K", 167),
 }
 _AXES = {
@@ -47,6 +48,8 @@ def write_era5(
     surface_pressure: Floats,
     mixing_depth: Floats,
     surface_temperature: Floats,
+    convective_rain: Floats | float = 0.0,
+    sunlight: Floats | None = None,
 ) -> None:
     """Write a file of pressure levels and one of single levels, on a latitude-longitude grid.
 
@@ -69,8 +72,9 @@ def write_era5(
             "sp": surface_pressure,
             "blh": mixing_depth,
             "t2m": surface_temperature,
-            "cp": 0 * surface_pressure,
-        },
+            "cp": 0 * surface_pressure + convective_rain * 3600 / 1000,
+        }
+        | ({} if sunlight is None else {"ssrd": 3600 * sunlight}),
     )
 
 

@@ -1,0 +1,174 @@
+"""CO2 beside methane, from the carbon twin's files to the products."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.rig import QUICK, checksums, rewrite
+from fluxwatch.core.sources import COMPONENTS
+from fluxwatch.errors import SettingsError
+from fluxwatch.jobs.demo import write_demo
+from fluxwatch.jobs.report import write_report
+from fluxwatch.products.published import read_facts
+from fluxwatch.state.lock import only_one
+from fluxwatch.synthetic.carbon_world import CarbonWorld
+from tests.adapters.observations.test_columns import oco2
+from tests.jobs.runs import cf_findings, command, dataset, day, notes, run
+
+PAPER = Path(__file__).parents[2] / "examples/paper-003.toml"
+OTHERS = {"report.inventories": {"<b>National": {"co2": 650}, "Same": {"ch4": "inputs/inventory"}}}
+
+
+@pytest.fixture(scope="module")
+def carbon_folder(demo_folder):
+    with only_one(demo_folder.parent, "carbon", wait=600):
+        return write_demo(demo_folder.parent / "carbon", CarbonWorld(100), 4).parent
+
+
+def configured(folder, source, changes=(), output="."):
+    if not (folder / "inputs").exists():
+        shutil.copytree(source / "inputs", folder / "inputs")
+    places = {f"output.{name}": f"{output}/{name}" for name in ("products", "state")}
+    text = (source / "config.toml").read_text()
+    return rewrite(folder / "config.toml", text, QUICK | places | dict(changes))
+
+
+@pytest.fixture
+def configure(carbon_folder, tmp_path):
+    return lambda changes=(), output=".": configured(tmp_path, carbon_folder, changes, output)
+
+
+@pytest.fixture(scope="module")
+def settings(carbon_folder, tmp_path_factory):
+    run(made := configured(tmp_path_factory.mktemp("carbon"), carbon_folder, OTHERS), 2)
+    return made
+
+
+@pytest.fixture
+def product(settings):
+    return settings.output.products / "latest"
+
+
+def totals(product, gas):
+    rows = pd.read_csv(product / "totals.csv")
+    return rows[(rows.species == gas) & (rows.region == "domain")].set_index("sector")
+
+
+def test_the_total_is_fossil_and_the_land_is_kept_apart(product):
+    rows = totals(product, "co2")
+    assert rows.prior["all"] == pytest.approx(600, rel=1e-3)
+    assert rows.prior["uptake"] < -rows.prior["respiration"] < -600
+    assert rows.posterior_upper["uptake"] < 0
+    assert list(rows.index[~rows.in_total]) == ["uptake", "respiration", "air_sea", "biosphere"]
+    parts = rows.posterior[rows.in_total].drop("all")
+    assert parts.sum() == pytest.approx(rows.posterior["all"], rel=1e-5)
+    land = rows.posterior["uptake"] + rows.posterior["respiration"]
+    assert rows.posterior["biosphere"] == pytest.approx(land, rel=1e-4)
+    maps = dataset(product, "emissions")
+    summed = float((maps.co2_posterior * maps.cell_area).sum()) * 365 * 86_400 / 1e9
+    assert summed == pytest.approx(rows.posterior["all"], rel=1e-4)
+
+
+def test_components_sum_to_the_concentration(product):
+    air = dataset(product, "concentrations")
+    for gas in ("ch4", "co2"):
+        parts = sum(air[f"{gas}_{name}"].astype(float) for name in COMPONENTS)
+        np.testing.assert_allclose(parts, air[gas], rtol=1e-6)
+        assert air[f"{gas}_anthropogenic"].max() > 1
+    assert air.co2_ocean.min() < 0
+    assert np.abs(air.co2_biosphere).max() > 1
+    assert not air.ch4_biosphere.any()
+
+
+def test_each_row_of_a_table_of_both_gases_is_counted_once(product, settings):
+    facts, path = read_facts(product), settings.observations.stations.files[0]
+    (entry,) = (one for one in facts["inputs"] if one["role"] == "stations")
+    rows = len(pd.read_csv(path / entry["name"]))
+    assert (entry["kept"], entry["rejected"]) == (rows, {})
+    assert sum(facts["observations"].values()) == rows
+    assert not {"no_convection", "no_sunlight"} & notes(product).keys()
+
+
+def test_the_products_follow_cf(product, tmp_path):
+    for name in ("emissions", "members", "concentrations", "observations"):
+        assert cf_findings(product / f"{name}.nc", tmp_path / "findings") == ""
+
+
+def test_the_report_has_both_gases_and_the_other_inventories(settings):
+    made = write_report(settings, day(1), day(2))
+    page = made["report"].read_text()
+    together = made["totals"]["co2"]["posterior"] + 28 * made["totals"]["ch4"]["posterior"]
+    for words in f"{together:.0f} million tonnes of CO", "The land, net", "&lt;b&gt;National":
+        assert words in page
+    assert '<th scope="row">Same</th><td>1.30</td>' in page
+    rows = pd.read_csv(made["table"]).query("species == 'co2' and sector == 'all'")
+    np.testing.assert_allclose(rows.posterior_co2e, rows.posterior)
+
+
+def test_the_prior_at_stations_owes_nothing_to_observations(configure, product):
+    blind = run(configure({"observations.stations.withhold": 1}), 2)
+    seeing, unseeing = (dataset(one, "observations") for one in (product, blind))
+    np.testing.assert_allclose(seeing.prior, unseeing.prior, rtol=1e-6)
+    for gas in ("ch4", "co2"):
+        own = seeing.where(seeing.species == gas, drop=True)
+        assert abs(own.posterior - own.observed).mean() < 0.8 * abs(own.prior - own.observed).mean()
+
+
+def test_one_day_and_then_another_equal_both_at_once(configure, product):
+    run(settings := configure(OTHERS), 1)
+    assert checksums(run(settings, 2)) == checksums(product.resolve())
+
+
+def test_co2_runs_alone_and_is_the_same(configure, product):
+    only = {"species.ch4": None, "species.co2.inventory": "inputs/inventory/*CO2*"}
+    pd.testing.assert_frame_equal(
+        totals(run(configure(only), 2), "co2").reset_index(), totals(product, "co2").reset_index()
+    )
+    with pytest.raises(SettingsError, match=r"list of \[species\]"):
+        run(configure(), 3)
+
+
+def test_fossil_co2_is_never_estimated_without_a_biosphere(configure):
+    with pytest.raises(SettingsError, match="without the land's uptake"):
+        configure({"species.co2.biosphere": None})
+    with pytest.raises(SettingsError, match=r"tropomi_ch4 is for ch4"):
+        configure({"species.ch4": None, "observations.tropomi_ch4.files": "orbits"})
+
+
+def test_oco2_soundings_are_averaged_and_assimilated(configure, tmp_path):
+    settings = configure({"observations.oco2.files": "oco2"})
+    (tmp_path / "oco2").mkdir()
+    soundings = oco2()
+    soundings["longitude"][:] = 127, 127.05, 127.1, 10
+    soundings["latitude"][:] = 37.5
+    for version in ("B11014", "B11100"):
+        soundings.to_netcdf(tmp_path / f"oco2/oco2_LtCO2_240601_{version}.nc4")
+    product = run(settings, 1)
+    seen = dataset(product, "observations")
+    column = seen.where(seen.dataset == "oco2", drop=True)
+    assert (column.species.item(), column["count"].item()) == ("co2", pytest.approx(3))
+    assert column.posterior_spread < column.forecast_spread
+    facts = read_facts(product)
+    assert facts["observations"]["repeated_in_a_later_table"] == 3
+    entries = [one for one in facts["inputs"] if one["role"] == "oco2"]
+    assert [one["rejected"] for one in entries] == [{"outside_domain": 1}] * 2
+
+
+def test_experiments_beside_the_papers_recipe(configure, tmp_path):
+    configure()
+    words = "--only", "control,boundary,three", "--recipe", PAPER, "--json"
+    made = json.loads(command("experiment", *words, cwd=tmp_path).stdout)
+    assert (made["from"], made["to"]) == ("2024-06-02", "2024-06-04")
+    rows = pd.read_csv(made["table"]).set_index(["species", "method", "experiment"]).sort_index()
+    assert len(rows) == len(made["results"]) == 12
+    bias = rows.total_bias["ch4"]
+    assert bias["settings", "boundary"] == pytest.approx(bias["settings", "control"], abs=0.02)
+    assert bias[PAPER.name, "boundary"] != bias[PAPER.name, "control"]
+    assert rows.true_total["ch4"].nunique() == 1
+    assert "Three towers" in Path(made["report"]).read_text()
+    assert not (tmp_path / "products").exists()
+    assert "They are control" in command("experiment", "--only", "x", cwd=tmp_path).stderr
