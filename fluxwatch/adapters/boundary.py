@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.adapters import cams, geoschem
+from fluxwatch.adapters.gases import of_gases
 from fluxwatch.adapters.netcdf import is_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.adapters.zips import is_zip, open_datasets
 from fluxwatch.core.arrays import Times
 from fluxwatch.core.fields import BoundaryFields, Field
-from fluxwatch.core.units import CH4, PPB, Species
+from fluxwatch.core.units import CH4, CO2, Species
 from fluxwatch.errors import InputError
 
-_BACKGROUND = {CH4: (1_000 * PPB, 3_500 * PPB)}  # the range of the median at the surface
+_MODELS = geoschem, cams
+_BACKGROUND = {CH4: (1_000, 3_500), CO2: (300, 600)}  # the surface median, in the gas's usual unit
 
 
 class NotBoundaryError(InputError):
@@ -26,76 +28,83 @@ class NotBoundaryError(InputError):
 def open_boundary(path: Path, species: Species) -> Iterator[BoundaryFields]:
     """List a file's fields, which can be read until the block ends."""
     with open_datasets(path) as datasets:
-        listed = (
-            model.fields(path, one, species) for one in datasets for model in (geoschem, cams)
-        )
+        listed = (model.fields(path, one, species) for one in datasets for model in _MODELS)
         if (found := next(filter(None, listed), None)) is None:
             raise NotBoundaryError(
                 path,
-                f"it holds no GEOS-Chem concentrations, nor {species.long_name} of CAMS on levels",
+                f"it holds no GEOS-Chem concentrations, nor CAMS {species.name.upper()} on levels",
                 "Use a file as GEOS-Chem or the Atmosphere Data Store wrote it",
             )
         yield found
 
 
-def boundary_times(path: Path) -> Times:
+def boundary_times(path: Path, species: Species = CH4) -> Times:
     """Return the times of a file's fields, in its own order, without reading them."""
-    with open_boundary(path, CH4) as fields:
+    with open_boundary(path, species) as fields:
         return fields.times
 
 
-def climatology_in(path: Path) -> str:
+def climatology_in(path: Path, species: Species = CH4) -> str:
     """Say how a file was made from other years; the text is empty if it is of its own day."""
-    with open_boundary(path, CH4) as fields:
+    with open_boundary(path, species) as fields:
         return fields.climatology
 
 
 def read_boundary(path: Path, species: Species, index: int) -> Field:
-    """Read the mole fractions ``[level, y, x]`` at the time ``boundary_times(path)[index]``."""
+    """Read the mole fractions ``[level, y, x]`` at one of the file's ``boundary_times``."""
     with open_boundary(path, species) as fields:
         field = fields.read(index)
 
     if bad := np.count_nonzero(~np.isfinite(field.values)):
         cause = f"{bad} values of {species.name.upper()} are missing or not finite"
         raise InputError(path, cause, "Replace the file, or leave it out")
-    median = float(np.median(field.values[0]))
+    median = float(np.median(field.values[0])) / species.scale
     low, high = _BACKGROUND[species]
     if not low <= median <= high:
         cause = (
-            f"its median at the surface is {median / species.scale:.6g} {species.unit}, while "
-            f"background air has {low / species.scale:.0f} to {high / species.scale:.0f}"
+            f"its median at the surface is {median:.6g} {species.unit}, while "
+            f"background air has {low} to {high}"
         )
         raise InputError(path, cause, "Check its unit, and that it holds ambient air")
     return field
 
 
 def summarise(path: Path) -> Summary | None:
-    """Describe the methane in a file, or return None if it is not of these formats."""
+    """Describe each gas in a file, or return None if it is not of these formats."""
     if not (is_netcdf(path) or is_zip(path)):
         return None
+    with open_datasets(path) as datasets:
+        held = [
+            species
+            for species in _BACKGROUND
+            if any(model.gas_in(one, species) is not None for one in datasets for model in _MODELS)
+        ]
+    summaries = {}
     try:
-        with open_boundary(path, CH4) as fields:
-            return _describe(fields)
+        for species in held or [CH4]:  # a model's file of neither gas is refused on opening
+            with open_boundary(path, species) as fields:
+                summaries[species.name] = _describe(fields, species)
     except NotBoundaryError:
         return None
+    return of_gases(summaries, "surface_mean")
 
 
-def _describe(fields: BoundaryFields) -> Summary:
+def _describe(fields: BoundaryFields, species: Species) -> Summary:
     kept, missing, total, surface_total, surface_area = 0, 0, 0.0, 0.0, 0.0
     for field in map(fields.read, range(fields.times.size)):
-        values, finite = field.values / CH4.scale, np.isfinite(field.values)
+        values, finite = field.values / species.scale, np.isfinite(field.values)
         kept, missing = kept + int(finite.sum()), missing + int((~finite).sum())
         total += float(values[finite].sum(dtype=np.float64))
         surface_total += float((values[0] * field.grid.area)[finite[0]].sum())
         surface_area += float(field.grid.area[finite[0]].sum())
     details = {
         "kind": fields.kind,
-        "species": CH4.name,
+        "species": species.name,
         "surface_mean": surface_total / surface_area if surface_area else None,
         "times": np.datetime_as_string(fields.times, "s").tolist(),
         "levels": len(field.values),
     }
     rejected = {"missing_value": missing} if missing else {}
     return Summary(
-        fields.product, kept, rejected, total / kept if kept else None, CH4.unit, details
+        fields.product, kept, rejected, total / kept if kept else None, species.unit, details
     )

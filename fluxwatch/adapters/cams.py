@@ -22,7 +22,7 @@ _LEVELS = "model_level", "pressure_level", "level"
 _AS_DELIVERED = "Use the file as the Atmosphere Data Store delivers it"
 
 
-def _gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
+def gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
     """Return a gas's mass mixing ratio on levels."""
     for name in _NAMES.get(species.name, (species.name,)):
         variable = dataset.variables.get(name)
@@ -33,7 +33,7 @@ def _gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
 
 def fields(path: Path, dataset: netCDF4.Dataset, species: Species) -> BoundaryFields | None:
     """List a file's fields of one gas, or return None if it is not of this format."""
-    if (variable := _gas_in(dataset, species)) is None:
+    if (variable := gas_in(dataset, species)) is None:
         return None
     # A forecast has two axes of time, its start and its lead, which valid_time spans.
     time = dataset.variables.get("valid_time", dataset.variables.get("time"))

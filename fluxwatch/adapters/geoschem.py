@@ -27,10 +27,14 @@ _PASCALS = {"hPa": 100.0, "Pa": 1.0}
 _USE_ORIGINAL = "Use a Restart, BoundaryConditions or SpeciesConc file as GEOS-Chem wrote it"
 
 
+def gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
+    """Return a gas's mole fraction."""
+    return dataset.variables.get(f"{_prefix(dataset)}_{species.name.upper()}")
+
+
 def fields(path: Path, dataset: netCDF4.Dataset, species: Species) -> BoundaryFields | None:
     """List a file's fields of one gas, or return None if it is not of this format."""
-    present = {name.partition("_")[0] for name in dataset.variables}
-    if not (prefix := next((prefix for prefix in _KINDS if prefix in present), None)):
+    if not (prefix := _prefix(dataset)):
         return None
     variable = _require(path, dataset, f"{prefix}_{species.name.upper()}")
     if variable.dimensions != ("time", "lev", "lat", "lon"):
@@ -39,6 +43,11 @@ def fields(path: Path, dataset: netCDF4.Dataset, species: Species) -> BoundaryFi
     times = read_times(path, _require(path, dataset, "time"), _USE_ORIGINAL)
     read = partial(_field, path, dataset, variable)
     return BoundaryFields(FORMAT, _KINDS[prefix], times, read, attribute(dataset, CLIMATOLOGY))
+
+
+def _prefix(dataset: netCDF4.Dataset) -> str | None:
+    present = {name.partition("_")[0] for name in dataset.variables}
+    return next((prefix for prefix in _KINDS if prefix in present), None)
 
 
 def _require(path: Path, dataset: netCDF4.Dataset, name: str) -> Variable:
