@@ -190,9 +190,8 @@ class TestVariables:
     )
     def test_another_gas_is_never_methane(self, write, name, contents):
         path = write(name, **contents)
-        for read in (fields, summarise):
-            with pytest.raises(InputError, match="only CH4"):
-                read(path)
+        with pytest.raises(InputError, match="only CH4"):
+            fields(path)
 
     def test_an_unnamed_gas_is_noted(self, write):
         assert "names no gas" in notes(write("prior.nc", coal=A))
@@ -506,7 +505,7 @@ class TestRealFiles:
     def test_carbon_dioxide_is_refused(self, samples, pattern):
         [path] = (samples / "gridded/inventory").glob(pattern)
         with pytest.raises(InputError, match=r"CO2.*only CH4"):
-            summarise(path)
+            fields(path)
 
     @pytest.mark.parametrize(
         "pattern",

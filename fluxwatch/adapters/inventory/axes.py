@@ -8,12 +8,11 @@ import netCDF4
 import numpy as np
 
 from fluxwatch.adapters.inventory import calendar
+from fluxwatch.adapters.inventory.carbon import SEA_FLUX, SEAFLUX_AXES
 from fluxwatch.adapters.inventory.names import split_at_date
 from fluxwatch.adapters.netcdf import Variable, attribute, numbers
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
-
-ENSEMBLE = "model"  # as in WetCHARTs
 
 _SECTOR = re.compile(r"(?i)sector|categor|source")
 _VERTICAL = re.compile(r"(?i)z|lev(el)?s?|layers?|vertical|height|alt(itude)?")
@@ -76,6 +75,12 @@ def sector_labels(dataset: netCDF4.Dataset, axis: str) -> list[str]:
         if len(labels) == size:
             return labels
     return [f"part_{index}" for index in range(size)] if size > 1 else []
+
+
+def ensemble_axes(variable: Variable) -> tuple[str, ...]:
+    """Return the axes of rival estimates: the models of WetCHARTs, and those of SeaFlux."""
+    known = ("model", *(SEAFLUX_AXES if variable.name == SEA_FLUX else ()))
+    return tuple(axis for axis in variable.dimensions if axis in known)
 
 
 def is_vertical(dataset: netCDF4.Dataset, axis: str) -> bool:

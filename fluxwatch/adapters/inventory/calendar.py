@@ -6,7 +6,7 @@ February, 29 days long if need be, and 28 February there lasts until 1 March.
 
 import re
 from calendar import monthrange
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any
@@ -47,6 +47,21 @@ def year_of(period: Window) -> int:
 def in_year(day: date, year: int) -> date:
     """Return the same day of another year, where 29 February may have to be the 28th."""
     return date(year, day.month, min(day.day, monthrange(year, day.month)[1]))
+
+
+def same_days(day: date, years: Iterable[int]) -> list[date]:
+    """Return the same day of each of some years, the nearest first."""
+    return [in_year(day, year) for year in sorted(years, key=lambda year: abs(year - day.year))]
+
+
+def nearest_in_season(day: date, others: Iterable[date]) -> date:
+    """Return the day that is nearest in the course of the year, and then in time."""
+
+    def remoteness(other: date) -> tuple[int, int]:
+        apart = abs(other.timetuple().tm_yday - day.timetuple().tm_yday)
+        return min(apart, 365 - apart), abs((other - day).days)
+
+    return min(others, key=remoteness)
 
 
 def label(period: Window) -> str:

@@ -1,21 +1,20 @@
 """A set of inventory files, and the fluxes that it gives for any day."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import count
 from pathlib import Path
 
-from fluxwatch.adapters.inventory import calendar
 from fluxwatch.adapters.inventory.cf import scan
 from fluxwatch.adapters.inventory.names import TOTAL
-from fluxwatch.adapters.inventory.series import Series
 from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
 from fluxwatch.adapters.inventory.totals import Total, untangle
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.fields import Field
 from fluxwatch.core.units import DAY, Species
+from fluxwatch.errors import InputError
 
 OTHER = "other"
 
@@ -36,25 +35,42 @@ class Selection:
 class Inventory:
     """The emissions of one gas by sector, in which no total is counted beside its parts.
 
-    Maps are read on construction only to compare totals with the sectors beside them.
+    Maps are read on construction only to compare totals with the sectors beside them. The files
+    in ``shared`` serve another gas too, and need not hold this one. The sectors in ``without`` are
+    left out, with their parts and their share of any total.
     """
 
-    def __init__(self, paths: Sequence[Path], species: Species) -> None:
-        scans = [scan(path, species) for path in sorted(set(paths))]
-        series, totals, repeats = untangle([sources for sources, _ in scans])
-        self.series = {one.sector: one for one in series}
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        species: Species,
+        shared: Collection[Path] = frozenset(),
+        without: Collection[str] = (),
+    ) -> None:
+        scans = [scan(path, species, is_shared=path in shared) for path in sorted(set(paths))]
+        series, totals, repeats = untangle([sources for sources, _ in scans], without)
+        unwanted = _with_parts(without, totals)
+        self.series = {one.sector: one for one in series if one.sector not in unwanted}
         self.left_out = [*(s for total in totals for s in total.series.sources), *repeats]
         self._notes = [note for _, notes in scans for note in notes]
         self._notes += [f"{_named(s)} is a second total and was left out." for s in repeats]
         self._remainders: defaultdict[str, list[Total]] = defaultdict(list)
         for total in totals:
-            self._keep_remainder(total)
+            if total.series.sector not in unwanted:
+                self._keep_remainder(total)
+        found = {*(one.sector for one in series), *(total.series.sector for total in totals)}
+        if dropped := ", ".join(sorted(unwanted & {*found, *self._remainders})):
+            self._notes.append(f"These sectors of the inventory were left out: {dropped}.")
         if TOTAL in self.series and len(self.series) > 1:
             self._notes.append(
                 f"{_named(self.series[TOTAL].sources[0])} is a total, but was taken not to "
                 "include the other files' sectors, which were added to it."
             )
-        self.sectors: tuple[str, ...] = tuple(sorted({*self.series, *self._remainders}))
+        self.sectors: tuple[str, ...] = tuple(sorted({*self.series, *self._remainders} - unwanted))
+        if paths and not self.sectors:
+            formula = species.name.upper()
+            cause = f"the inventory holds no {formula}" + (f" but {dropped}" if dropped else "")
+            raise InputError(min(paths), cause, f"Name a file of {formula} from human sources")
 
     def select(self, day: date) -> Selection:
         """Say which maps serve a day, without reading them."""
@@ -66,7 +82,7 @@ class Inventory:
             parts = [*(one.terms(day) for one in own), *(total.remainder(day) for total in totals)]
             terms.append((sector, merged(term for part in parts for term in part)))
             for one in (*own, *(total.series for total in totals)):
-                if period := _borrowed_period(one, day):
+                if period := one.borrowed(day):
                     borrowed[period].add(sector)
         notes = [
             f"The inventory does not cover this day for {', '.join(sorted(sectors))}; "
@@ -116,9 +132,7 @@ def _named(source: Source) -> str:
     return f"The variable {what} in {source.path.name}"
 
 
-def _borrowed_period(series: Series, day: date) -> str | None:
-    """Name the period that stands in for a day that a dated series does not cover."""
-    stand_in = series.stand_in(day)
-    if stand_in == day or stand_in.year == calendar.UNDATED:
-        return None
-    return calendar.label(series.steps_on(stand_in)[0].period)
+def _with_parts(sectors: Collection[str], totals: Sequence[Total]) -> set[str]:
+    """Return some sectors, and all that they include."""
+    parts = {p.sector for total in totals if total.series.sector in sectors for p in total.parts}
+    return set(sectors) if parts <= set(sectors) else _with_parts({*sectors, *parts}, totals)

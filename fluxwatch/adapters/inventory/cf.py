@@ -7,7 +7,7 @@ import netCDF4
 import numpy as np
 
 from fluxwatch.adapters.cf_grid import Layout, read_layout
-from fluxwatch.adapters.inventory import axes, calendar
+from fluxwatch.adapters.inventory import axes, calendar, carbon
 from fluxwatch.adapters.inventory.edgar import edgar_sector, is_edgar
 from fluxwatch.adapters.inventory.names import TOTAL, sector_named
 from fluxwatch.adapters.inventory.slices import Source
@@ -15,28 +15,31 @@ from fluxwatch.adapters.inventory.units import SQUARE_METRES, EmissionUnit, pars
 from fluxwatch.adapters.inventory.variables import emission_variables
 from fluxwatch.adapters.netcdf import Variable, attribute, numbers, open_netcdf
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.units import Species, UnitError
+from fluxwatch.core.units import CO2, Species, UnitError
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
 
 _SET_UNITS = "Set its units to a mass or moles, per area or cell, per time, such as 'kg m-2 s-1'"
 
 
-def scan(path: Path, species: Species) -> tuple[list[Source], list[str]]:
+def scan(
+    path: Path, species: Species, *, is_shared: bool = False
+) -> tuple[list[Source], list[str]]:
     """Return a file's sectors and totals of one gas, and notes on what else it holds."""
     with open_netcdf(path) as dataset:
-        variables, notes = emission_variables(path, dataset, species)
+        variables, notes = emission_variables(path, dataset, species, is_shared=is_shared)
         sources = [
             source
             for variable in variables
-            for source in _sources(path, dataset, variable, species, alone=len(variables) == 1)
+            for source in sources_of(path, dataset, variable, species, alone=len(variables) == 1)
         ]
     return sources, notes
 
 
-def _sources(
+def sources_of(
     path: Path, dataset: netCDF4.Dataset, variable: Variable, species: Species, *, alone: bool
 ) -> list[Source]:
+    """Return a variable's sectors. Unless it is ``alone``, their names begin with its own."""
     edgar = is_edgar(path, dataset, variable)
     layout = read_layout(path, dataset, variable)
     time_axis, periods = axes.read_time(path, dataset, variable)
@@ -44,13 +47,15 @@ def _sources(
     stated = axes.stated_period(path, variable)
     if edgar:
         _require_year(path, periods, calendar.year_of(stated))
-    name = sector_named(attribute(variable, "sector") or variable.name, species)
+    known = carbon.COMPONENTS.get(variable.name, variable.name)
+    name = sector_named(attribute(variable, "sector") or known, species)
     if edgar and not name:
         name = edgar_sector(path, variable, species)
 
+    ensemble = axes.ensemble_axes(variable)
     sectors: list[tuple[str, tuple[tuple[str, int], ...]]] = [(name or TOTAL, ())]
     for axis, size in zip(variable.dimensions, variable.shape, strict=True):
-        if axis in (*layout.dimensions, time_axis, axes.ENSEMBLE):
+        if axis in (*layout.dimensions, time_axis, *ensemble):
             continue
         if (labels := axes.sector_labels(dataset, axis)) and not sectors[0][1]:
             prefix = "" if alone else name
@@ -70,7 +75,7 @@ def _sources(
             sector=sector,
             picks=picks,
             time_axis=time_axis,
-            ensemble_axis=axes.ENSEMBLE if axes.ENSEMBLE in variable.dimensions else None,
+            ensemble_axes=ensemble,
             periods=tuple(periods or [stated]),
             layout=layout,
             unit=unit,
@@ -90,7 +95,7 @@ def _unit(path: Path, variable: Variable, species: Species, *, period_known: boo
     if unit.span == "period" and not period_known:
         cause = f"{variable.name!r} is in {text!r}, but over no stated time"
         raise InputError(path, cause, _SET_UNITS)
-    return unit
+    return carbon.as_upward_co2(path, variable, unit) if species == CO2 else unit
 
 
 def _require_year(path: Path, periods: list[Window], year: int) -> None:

@@ -10,6 +10,8 @@ from fluxwatch.adapters.inventory.names import TOTAL, sector_named, split_at_dat
 from fluxwatch.adapters.netcdf import Variable, attribute
 from fluxwatch.core.units import Species
 
+BIOFUEL = "CO2bio"  # counted as a gas of its own, so that it is never taken for fossil CO2
+
 # The monthly files come in broad sectors, and the yearly ones in the codes that make them up.
 _PARTS = {
     "agriculture": ("ags", "awb", "enf", "mnm"),
@@ -35,6 +37,14 @@ def is_edgar(path: Path, dataset: netCDF4.Dataset, variable: Variable) -> bool:
         return False
     credits_ = attribute(dataset, "source") + attribute(variable, "release")
     return "edgar" in credits_.lower() or _has_own_name(path)
+
+
+def is_biofuel(path: Path, dataset: netCDF4.Dataset, variable: Variable) -> bool:
+    """Say whether a variable is the CO2 of burnt biomass, which EDGAR keeps apart."""
+    said = attribute(variable, "substance")
+    if is_edgar(path, dataset, variable):
+        said += f" {path.name} {attribute(variable, 'long_name')} {attribute(dataset, 'title')}"
+    return bool(re.search(r"(?i)co2_?bio|co2_org_short", said))
 
 
 def edgar_sector(path: Path, variable: Variable, species: Species) -> str:

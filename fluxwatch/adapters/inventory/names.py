@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from fluxwatch.core.units import Species
+from fluxwatch.core.units import SPECIES, Species
 
 TOTAL = "total"
 
@@ -34,11 +34,16 @@ ANCILLARY = re.compile(
 UNCERTAINTY = re.compile(r"(?i)uncert|error|stdev|(^|_)(std|sd|sigma|unc|err)($|_)")
 
 
+def spellings(species: Species) -> str:
+    """Return a pattern for a gas's formula or name, in any case."""
+    return f"(?i:{species.name}|{species.long_name.replace('_', '.')})"
+
+
 def gas_named(texts: Iterable[str], species: Species) -> str | None:
     """Return the gas in the first text that names any: ``species.name`` if that is among them."""
     for text in texts:
-        if gases := [gas.lower() for gas in _GASES.findall(text)]:
-            return species.name if {species.name, species.long_name} & set(gases) else gases[0]
+        if gases := [_formula(gas) for gas in _GASES.findall(text)]:
+            return species.name if species.name in gases else gases[0]
         if "carbontracker" in text.lower():  # its CO2 files name no gas; its CH4 files do
             return "co2"
     return None
@@ -46,10 +51,11 @@ def gas_named(texts: Iterable[str], species: Species) -> str | None:
 
 def sector_named(text: str, species: Species) -> str:
     """Shorten a name to its sector: ``ch4_sector_livestock`` to livestock, ``emi_ch4`` to ""."""
+    text = re.sub(species.long_name.replace("_", "."), species.name, text.lower())
     words = [
         word
-        for word in re.findall(r"[^\W_]+", text.lower())
-        if word not in _FILLER and species.name not in word and word != species.long_name
+        for word in re.findall(r"[^\W_]+", text)
+        if word not in _FILLER and species.name not in word
     ]
     return TOTAL if words and set(words) <= _TOTAL_WORDS | {"all"} else "_".join(words)
 
@@ -67,3 +73,8 @@ def split_at_date(path: Path) -> tuple[int | None, int | None, str]:
         return None, None, ""
     month = int(found["month"]) if found["month"] else None
     return int(found["year"]), month, stem[found.end() :]
+
+
+def _formula(gas: str) -> str:
+    known = (name for name, one in SPECIES.items() if re.fullmatch(spellings(one), gas))
+    return next(known, gas.lower())

@@ -54,16 +54,18 @@ class Series:
 
         That is itself, else the same day of the nearest year, else the nearest in season.
         """
-        for year in sorted(self._years, key=lambda year: abs(year - day.year)):
-            if self.steps_on(same_day := calendar.in_year(day, year)):
+        for same_day in calendar.same_days(day, self._years):
+            if self.steps_on(same_day):
                 return same_day
-
-        def remoteness(other: date) -> tuple[int, int]:
-            apart = abs(other.timetuple().tm_yday - day.timetuple().tm_yday)
-            return min(apart, 365 - apart), abs((other - day).days)
-
         ends = (calendar.days_of(step.period)[end] for step in self.steps for end in (0, -1))
-        return min(ends, key=remoteness)
+        return calendar.nearest_in_season(day, ends)
+
+    def borrowed(self, day: date) -> str | None:
+        """Name the period that stands in for a day that a dated series does not cover."""
+        stand_in = self.stand_in(day)
+        if stand_in == day or stand_in.year == calendar.UNDATED:
+            return None
+        return calendar.label(self.steps_on(stand_in)[0].period)
 
     def steps_on(self, day: date) -> list[Step]:
         """Return the steps that overlap a day: one, unless they are shorter than it."""

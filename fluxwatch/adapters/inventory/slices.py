@@ -27,7 +27,7 @@ class Source:
     sector: str
     picks: tuple[tuple[str, int], ...]  # the index along each axis that has a fixed one
     time_axis: str | None = field(compare=False)
-    ensemble_axis: str | None = field(compare=False)
+    ensemble_axes: tuple[str, ...] = field(compare=False)
     periods: tuple[Window, ...] = field(compare=False, repr=False)
     layout: Layout = field(compare=False, repr=False)
     unit: EmissionUnit = field(compare=False)
@@ -78,8 +78,8 @@ def _read(term: Term) -> tuple[Floats, Bools]:
 
     given = np.isfinite(values)
     values[~given] = 0.0
-    if source.ensemble_axis:
-        values /= given.sum(axis=axes.index(source.ensemble_axis), keepdims=True).clip(min=1)
+    if members := tuple(map(axes.index, source.ensemble_axes)):
+        values /= given.sum(axis=members, keepdims=True).clip(min=1)
     extra = tuple(i for i, axis in enumerate(axes) if axis not in source.layout.dimensions)
     plane = tuple(axis for axis in axes if axis in source.layout.dimensions)
     flux = source.layout.arrange(values.sum(axis=extra), plane)

@@ -6,28 +6,35 @@ from pathlib import Path
 
 import numpy as np
 
-from fluxwatch.adapters.inventory import calendar
+from fluxwatch.adapters.gases import of_gases
+from fluxwatch.adapters.inventory import calendar, carbon
 from fluxwatch.adapters.inventory.catalogue import Inventory
-from fluxwatch.adapters.inventory.slices import Term, merged, read_sum
-from fluxwatch.adapters.inventory.variables import is_inventory
+from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
+from fluxwatch.adapters.inventory.variables import gases_in, is_inventory
 from fluxwatch.adapters.netcdf import is_netcdf, open_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.units import CH4, DAY, TG_PER_YEAR, YEAR
+from fluxwatch.core.units import DAY, TG_PER_YEAR, YEAR, Species
 
 
 def summarise(path: Path) -> Summary | None:
-    """Describe a file's methane over its whole period, or return None if it is no inventory.
+    """Describe a file's gases over its whole period, or return None if it is no inventory.
 
     The counts are of cells, and a cell is missing if no sector has a value there.
     """
     if not is_netcdf(path):
         return None
     with open_netcdf(path) as dataset:
-        if not is_inventory(dataset, CH4):
+        if not is_inventory(dataset):
             return None
-    inventory = Inventory([path], CH4)
+        gases = gases_in(path, dataset)
+    summaries = {species.name: _describe(path, species) for species in gases}
+    return of_gases(summaries, "total_tg_per_year", "sectors")
+
+
+def _describe(path: Path, species: Species) -> Summary:
+    inventory = Inventory([path], species)
     steps = [step for series in inventory.series.values() for step in series.steps]
     days = sorted({day for step in steps for day in calendar.days_of(step.period)})
     is_leap_year = len(days) == 366 and days[0].year == days[-1].year
@@ -45,7 +52,7 @@ def summarise(path: Path) -> Summary | None:
 
     details = {
         "total_tg_per_year": sum(sectors.values()),
-        "species": CH4.name,
+        "species": species.name,
         "sectors": sectors,
         "totals_left_out": [s.sector if s.picks else s.variable for s in inventory.left_out],
         "days_per_year": round(year / DAY),
@@ -54,13 +61,21 @@ def summarise(path: Path) -> Summary | None:
         "notes": list(inventory.select(days[0]).notes),
     }
     return Summary(
-        format="EDGAR" if steps[0].source.is_edgar else "CF inventory",
+        format=_format(steps[0].source),
         kept=kept,
         rejected={"missing_value": lacking} if lacking else {},
         mean=flux_sum / kept if kept else None,
         unit="kg m-2 s-1",
         details=details,
     )
+
+
+def _format(source: Source) -> str:
+    if source.variable in carbon.CARBONTRACKER:
+        return "CarbonTracker"
+    if set(source.ensemble_axes) & set(carbon.SEAFLUX_AXES):
+        return "SeaFlux"
+    return "EDGAR" if source.is_edgar else "CF inventory"
 
 
 def _mean_terms(inventory: Inventory, days: list[date]) -> dict[str, tuple[Term, ...]]:

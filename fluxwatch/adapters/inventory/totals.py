@@ -1,13 +1,14 @@
 """Finding the totals that stand beside their own parts, so that nothing is counted twice."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 
 from fluxwatch.adapters.inventory import calendar
+from fluxwatch.adapters.inventory.carbon import COMPONENTS
 from fluxwatch.adapters.inventory.edgar import parent_among
 from fluxwatch.adapters.inventory.names import TOTAL, subtotal_of
 from fluxwatch.adapters.inventory.series import Series
@@ -57,7 +58,9 @@ class Total:
         return max(shares, default=0.0)
 
 
-def untangle(files: Sequence[Sequence[Source]]) -> tuple[list[Series], list[Total], list[Source]]:
+def untangle(
+    files: Sequence[Sequence[Source]], unwanted: Collection[str] = ()
+) -> tuple[list[Series], list[Total], list[Source]]:
     """Sort the sources of some files into sectors, totals of those, and repeats of totals."""
     # Each file's own total is told from another's by the parts that it has.
     grouped: defaultdict[tuple[str, tuple[str, ...]], list[Source]] = defaultdict(list)
@@ -80,7 +83,9 @@ def untangle(files: Sequence[Sequence[Source]]) -> tuple[list[Series], list[Tota
         for source, parts in parts_in_file.items()
     }
     plain = [one for key, one in series.items() if key not in totals]
-    found_across = _across_files(plain)
+    # Any total has room for a sink, so that is no sign that another file's total includes it.
+    apart = [one for one in plain if one.sector in unwanted and _has_sinks(one)]
+    found_across = _across_files([one for one in plain if one not in apart])
     every = [*totals.values(), *found_across]
     _require_disjoint(every)
     for total in every:
@@ -117,6 +122,8 @@ def _sum_of_the_others(sources: Sequence[Source]) -> list[Source]:
     """Return the source, if there is one, that is the sum of two or more others in every cell."""
     if len(sources) < 3 or len({source.layout.grid for source in sources}) > 1:
         return []
+    if all(source.variable in COMPONENTS for source in sources):
+        return []  # known to be parts, which spares reading thousands of daily files
     series = [Series([source]) for source in sources]
     day = calendar.days_of(series[0].steps[0].period)[0]
     everything, sums = np.zeros(sources[0].layout.grid.shape), []
@@ -160,6 +167,11 @@ def _holds(series: Series, parts: Sequence[Series]) -> bool:
     shortfall = -_flux(Total(series, parts).remainder(day)).clip(max=0.0).sum()
     size = np.abs(_flux([term for part in parts for term in part.terms(day)])).sum()
     return bool(shortfall < _MATERIAL * size)
+
+
+def _has_sinks(series: Series) -> bool:
+    day = calendar.days_of(series.steps[0].period)[0]
+    return bool(_flux(series.terms(day)).min() < 0)
 
 
 def _require_disjoint(totals: Sequence[Total]) -> None:

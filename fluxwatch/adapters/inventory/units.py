@@ -4,17 +4,19 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from fluxwatch.core.units import AVOGADRO, DAY, YEAR, Species, UnitError
+from fluxwatch.adapters.inventory.names import spellings
+from fluxwatch.core.units import AVOGADRO, CO2, DAY, YEAR, Species, UnitError
 
 _KILOGRAMS = {
     "ng": 1e-12, "ug": 1e-9, "mg": 1e-6, "g": 1e-3, "gram": 1e-3, "kg": 1.0, "kilogram": 1.0,
     "Mg": 1e3, "t": 1e3, "ton": 1e3, "tonne": 1e3,
-    "gg": 1e6, "kt": 1e6, "kton": 1e6, "tg": 1e9, "Mt": 1e9,
+    "gg": 1e6, "kt": 1e6, "kton": 1e6, "tg": 1e9, "Mt": 1e9, "gt": 1e12, "Pg": 1e12,
 }  # fmt: skip
 _MOLES = {
     "nmol": 1e-9, "umol": 1e-6, "mmol": 1e-3, "mol": 1.0, "mole": 1.0, "kmol": 1e3,
     "molec": 1 / AVOGADRO, "molecule": 1 / AVOGADRO,
 }  # fmt: skip
+CO2_PER_CARBON = CO2.molar_mass / 12.011e-3  # by mass
 SQUARE_METRES = {"cm2": 1e-4, "m2": 1.0, "ha": 1e4, "km2": 1e6}
 _CELLS = {"cell", "gridcell", "grid", "gridbox", "box"}
 _SECONDS = {
@@ -26,6 +28,8 @@ _CALENDAR_SPANS = {
     **dict.fromkeys(("mo", "mon", "month"), "month"),
     **dict.fromkeys(("a", "y", "yr", "year", "annum"), "year"),
 }
+# As in gC, "mol C", "kg of carbon" and "t CO2-C". The C of MOLEC is none.
+_CARBON = re.compile(r"^(?!MOLEC\b)\s*([A-Za-z]+?)\s*(?:of |[-_])?(?:C|(?i:carbon))(?![\w-])")
 
 
 @dataclass(frozen=True)
@@ -35,17 +39,24 @@ class EmissionUnit:
     factor: float
     per_area: bool
     span: str  # "second", "month", "year", or "period" for the whole time that a value covers
+    is_bare_mass: bool  # a mass that does not say of what: for CO2, it might be of the carbon
 
 
 def parse_unit(text: str, species: Species) -> EmissionUnit:
     """Read a unit such as ``kg m-2 s-1``, ``molec/cm2/s``, ``Tg CH4 per month`` or ``Tonnes``."""
     unknown = UnitError(f"{text!r} is not a known unit of emission" if text else "it has no unit")
-    amount, *divisors = re.findall(r"/|[^\s/]+", _plain(text, species)) or [""]
-    # Mg and mg differ by nine orders of magnitude; nowhere else does case matter.
-    amount = amount if re.match("M(?i:g|t|mol)", amount) else amount.lower().removesuffix("s")
+    plain, of_carbon = _plain(text, species), 0
+    if species == CO2:
+        plain, of_carbon = _CARBON.subn(r"\1 ", plain)
+    amount, *divisors = re.findall(r"/|[^\s/]+", plain) or [""]
+    # Mg and mg differ by nine orders of magnitude, and Pg and pg by more; elsewhere case is free.
+    amount = amount if re.match("M(?i:g|t|mol)|Pg", amount) else amount.lower().removesuffix("s")
     if amount not in _KILOGRAMS | _MOLES:
         raise unknown
     factor = _KILOGRAMS.get(amount) or _MOLES[amount] * species.molar_mass
+    if of_carbon and amount in _KILOGRAMS:
+        factor *= CO2_PER_CARBON
+    is_bare = amount in _KILOGRAMS and not (of_carbon or re.search(spellings(species), text))
 
     areas, spans, below_the_line = [], [], False
     for divisor in divisors:
@@ -66,7 +77,7 @@ def parse_unit(text: str, species: Species) -> EmissionUnit:
     # A mass per area with no time is a burden, not an emission.
     if len(areas) > 1 or len(spans) > 1 or (any(areas) and not spans):
         raise unknown
-    return EmissionUnit(factor, any(areas), spans[0] if spans else "period")
+    return EmissionUnit(factor, any(areas), spans[0] if spans else "period", is_bare)
 
 
 def parse_rate(text: str, species: Species) -> tuple[float, bool]:
@@ -80,7 +91,7 @@ def parse_rate(text: str, species: Species) -> tuple[float, bool]:
 def _plain(text: str, species: Species) -> str:
     """Reduce the many ways of writing a unit to symbols, exponents, blanks and slashes."""
     text = unicodedata.normalize("NFKC", text).replace("\u03bc", "u").replace("\u2212", "-")
-    text = re.sub(rf"(?i)(\bof |[-_])?({species.name}|{species.long_name})", " ", text)
+    text = re.sub(rf"((?i:\bof )|[-_])?{spellings(species)}", " ", text)
     text = re.sub(r"\*\*|[\^{}]", "", text)
     text = re.sub(r"(?i)\bper\b", "/", text)
     text = re.sub(r"(?i)\bgrid[ _-](cell|box)", "cell", text)

@@ -1,44 +1,55 @@
 """Which of a file's variables are emissions, and of which gas."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import netCDF4
 import numpy as np
 
 from fluxwatch.adapters.cf_grid import horizontal_axes
-from fluxwatch.adapters.inventory import names
+from fluxwatch.adapters.inventory import carbon, edgar, names
 from fluxwatch.adapters.inventory.units import parse_unit
 from fluxwatch.adapters.netcdf import Variable, attribute
-from fluxwatch.core.units import Species, UnitError
+from fluxwatch.core.units import CH4, CO2, Species, UnitError
 from fluxwatch.errors import InputError
 
 _PLAIN_UNIT = re.compile(r"1|%|K|h?Pa|k?m(\^|\*\*)?2?|degree.*")
 _MASS_OR_MOLES = re.compile(r"(?i)\b([kmtg]?g|k?t|ton\w*)\b|mol")
 
 
-def is_inventory(dataset: netCDF4.Dataset, species: Species) -> bool:
+def is_inventory(dataset: netCDF4.Dataset) -> bool:
     """Say whether a file has a map that looks like the emission of some gas."""
     for variable in _maps(dataset):
         text = " ".join(_descriptions(variable))
-        hinted = names.FLUX.search(text) or names.gas_named([text], species)
+        hinted = names.FLUX.search(text) or names.gas_named([text], CH4)
         if names.EMISSION.search(text) or (
-            (hinted or _has_emission_unit(variable, species))
-            and not names.OTHER_QUANTITY.search(text)
+            (hinted or _unit_fits(variable, CH4, CO2)) and not names.OTHER_QUANTITY.search(text)
         ):
             return True
     return False
 
 
+def gases_in(path: Path, dataset: netCDF4.Dataset) -> list[Species]:
+    """Return which of CH4 and CO2 a file names, or else the one that its units allow."""
+    maps = [variable for variable in _maps(dataset) if not _is_ancillary(variable, CH4)]
+    named = [s for s in (CH4, CO2) if any(_gas(path, dataset, one, s) == s.name for one in maps)]
+    if named:
+        return named
+    if None not in (others := {_gas(path, dataset, variable, CH4) for variable in maps}):
+        raise _other_gas(path, set(map(str, others)), CH4, CO2)
+    return [CO2 if any(_unit_fits(one, CO2) and not _unit_fits(one, CH4) for one in maps) else CH4]
+
+
 def emission_variables(
-    path: Path, dataset: netCDF4.Dataset, species: Species
+    path: Path, dataset: netCDF4.Dataset, species: Species, *, is_shared: bool = False
 ) -> tuple[list[Variable], list[str]]:
     """Return the maps that must be emissions of ``species``, and notes on the choice.
 
     A map is passed over only if it is plainly something else, so that one with a bad unit is
-    refused later rather than lost here.
+    refused later rather than lost here. A file that ``is_shared`` serves another gas too.
     """
-    if not is_inventory(dataset, species):
+    if not is_inventory(dataset):
         advice = "Use an inventory on a regular grid, with CF coordinates and units"
         raise InputError(path, "it holds no gridded emissions", advice)
     formula = species.name.upper()
@@ -48,20 +59,35 @@ def emission_variables(
             continue
         gas = _gas(path, dataset, variable, species)
         if gas not in (species.name, None):
-            others.add(str(gas).upper())
+            others.add(str(gas))
         elif names.UNCERTAINTY.search(variable.name):
             notes.append(f"{variable.name} in {path.name} is an uncertainty and was not read.")
+        elif gas is None and is_shared:
+            cause = f"it is named for several gases, and {variable.name!r} does not say its own"
+            raise InputError(path, cause, "Name it for one gas, or set the attribute 'species'")
         else:
             chosen.append(variable)
             if gas is None:
                 notes.append(f"{path.name} names no gas and was taken to hold {formula}.")
-    gases = " and ".join(sorted(others))
-    if not chosen:
-        cause = f"it holds {gases or 'no'} emissions, and only {formula} is read"
-        raise InputError(path, cause, f"Use an inventory of {species.long_name}")
-    if others:
-        notes.append(f"The {gases} in {path.name} was not read.")
+    if not chosen and not (is_shared and others):
+        raise _other_gas(path, others, species)
+    # The other gas's inventory reads the rest of a shared file, but none reads biofuel's CO2.
+    if others and (not is_shared or (species == CO2 and edgar.BIOFUEL in others)):
+        notes.append(f"The {_listed(others)} in {path.name} was not read.")
     return chosen, notes
+
+
+def _other_gas(path: Path, found: set[str], *wanted: Species) -> InputError:
+    formulae = " or ".join(species.name.upper() for species in wanted)
+    cause = f"it holds {_listed(found) or 'no'} emissions, and only {formulae} is read"
+    if edgar.BIOFUEL in found and CO2 in wanted:
+        cause = f"it holds EDGAR's {edgar.BIOFUEL}, from burnt biomass, which is not fossil CO2"
+        return InputError(path, cause, "Leave it out, or save it as CF with a sector of its own")
+    return InputError(path, cause, f"Use an inventory of {formulae}")
+
+
+def _listed(gases: set[str]) -> str:
+    return " and ".join(sorted(gas if gas == edgar.BIOFUEL else gas.upper() for gas in gases))
 
 
 def _maps(dataset: netCDF4.Dataset) -> list[Variable]:
@@ -77,16 +103,17 @@ def _descriptions(variable: Variable) -> list[str]:
     return [variable.name, *(attribute(variable, key) for key in keys)]
 
 
-def _has_emission_unit(variable: Variable, species: Species) -> bool:
-    try:
-        parse_unit(attribute(variable, "units"), species)
-    except UnitError:
-        return False
-    return True
+def _unit_fits(variable: Variable, *gases: Species) -> bool:
+    """Say whether a variable has a unit of emission of any of some gases."""
+    for species in gases:
+        with suppress(UnitError):
+            parse_unit(attribute(variable, "units"), species)
+            return True
+    return False
 
 
 def _is_ancillary(variable: Variable, species: Species) -> bool:
-    if _MASS_OR_MOLES.search(attribute(variable, "units")) or _has_emission_unit(variable, species):
+    if _MASS_OR_MOLES.search(attribute(variable, "units")) or _unit_fits(variable, species, CO2):
         return False
     if names.ANCILLARY.search(variable.name) or attribute(variable, "flag_meanings"):
         return True
@@ -98,6 +125,10 @@ def _is_ancillary(variable: Variable, species: Species) -> bool:
 
 def _gas(path: Path, dataset: netCDF4.Dataset, variable: Variable, species: Species) -> str | None:
     """Return the gas, trusting what is said of the variable over what is said of its file."""
+    if edgar.is_biofuel(path, dataset, variable):
+        return edgar.BIOFUEL
+    if variable.name in carbon.COMPONENTS:
+        return CO2.name
     if stated := attribute(variable, "substance") or attribute(variable, "species"):
         return names.gas_named([stated], species) or stated
     keys = "substance", "species", "title", "description", "comment", "url"
