@@ -2,18 +2,22 @@
 
 from pathlib import Path
 
-from fluxwatch.adapters import boundary, inventory, observations, stations, weather
-from fluxwatch.adapters.inventory import geotiff, points
+from fluxwatch.adapters import boundary, inventory, observations, stations, vegetation, weather
+from fluxwatch.adapters.inventory import finn, geotiff, gfed, points, times
 from fluxwatch.adapters.netcdf import REPLACE, damage_named
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.adapters.tropomi import methane
 from fluxwatch.errors import InputError
 
-# Tables come last, because nearly any text can be read as one.
-_READERS = methane, observations, weather, boundary, inventory, geotiff, points, stations
+# Vegetation in WRF's layout would pass for weather, and nearly any text can be read as a table.
+_READERS = (
+    methane, finn, observations, gfed, times, vegetation, weather, boundary, inventory, geotiff,
+    points, stations,
+)  # fmt: skip
 _KNOWN = (
     "TROPOMI CH4, OCO-2 Lite, TCCON, ObsPack, NOAA event text, WDCGG, ICARTT, its own netCDF form "
-    "of observations, ERA5, GFS, WRF, GEOS-Chem, CAMS, CF and GeoTIFF inventories, and tables"
+    "of observations, ERA5, GFS, WRF, GEOS-Chem, CAMS, CF and GeoTIFF inventories, "
+    "CarbonTracker, SeaFlux, FINN, GFED4, TIMES, VPRM's vegetation maps, and tables"
 )
 
 
