@@ -38,13 +38,13 @@ def open_boundary(path: Path, species: Species) -> Iterator[BoundaryFields]:
         yield found
 
 
-def boundary_times(path: Path, species: Species = CH4) -> Times:
+def boundary_times(path: Path, species: Species) -> Times:
     """Return the times of a file's fields, in its own order, without reading them."""
     with open_boundary(path, species) as fields:
         return fields.times
 
 
-def climatology_in(path: Path, species: Species = CH4) -> str:
+def climatology_in(path: Path, species: Species) -> str:
     """Say how a file was made from other years; the text is empty if it is of its own day."""
     with open_boundary(path, species) as fields:
         return fields.climatology

@@ -52,9 +52,8 @@ def prepare_inflow(
         )
         record.note("distant_boundary", text)
 
-    if made := climatology_in(held[times[0]][0], species) or climatology_in(
-        held[times[-1]][0], species
-    ):
+    first, last = (climatology_in(held[time][0], species) for time in times[[0, -1]])
+    if made := first or last:
         text = f"No boundary field of this day is out yet. The inflow is {made}"
         record.note("climatological_inflow", f"{text}; observations correct its level and edges.")
 

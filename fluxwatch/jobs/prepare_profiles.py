@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fluxwatch.adapters.inventory import Inventory
-from fluxwatch.adapters.inventory.profiles import read_months, read_times, read_weeks
+from fluxwatch.adapters.inventory.profiles import read_months, read_weeks
+from fluxwatch.adapters.inventory.times import read_times
 from fluxwatch.config import GasSettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid

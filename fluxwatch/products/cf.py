@@ -99,7 +99,7 @@ class Frame:
         for name, variable in data.variables.items():
             encoding[name] = {"_FillValue": None}
             if variable.dtype.kind == "U":
-                encoding[name] |= {"dtype": "S1", "char_dim_name": f"{name}_length"}
+                encoding[name]["dtype"] = "S1"
             # Members are noise to a compressor, which would take long and save little.
             if variable.size > 1000 and "member" not in variable.dims:
                 encoding[name] |= {"zlib": True, "complevel": 1}

@@ -30,7 +30,7 @@ def rewrite(path, change):
 
 def test_written_files_are_read_back(path):
     assert path.name == "GEOSChem.BoundaryConditions.20220722_0000z.nc4"
-    assert_array_equal(boundary_times(path), TIMES, strict=True)
+    assert_array_equal(boundary_times(path, CH4), TIMES, strict=True)
     field = read_boundary(path, CH4, 1)
     assert field.grid == GRID
     assert_array_equal(field.values, VALUES[1].astype("f4"), strict=True)
@@ -100,7 +100,7 @@ def test_incomplete_files_are_refused(path, change, cause):
 def test_cut_and_empty_files_are_named(path, size):
     path.write_bytes(path.read_bytes()[:size])
     with pytest.raises(InputError, match=path.name):
-        boundary_times(path)
+        boundary_times(path, CH4)
 
 
 def test_other_files_are_not_claimed(tmp_path):
@@ -110,13 +110,13 @@ def test_other_files_are_not_claimed(tmp_path):
     assert summarise(inventory) is None
     assert summarise(table) is None
     with pytest.raises(InputError, match="no GEOS-Chem"):
-        boundary_times(inventory)
+        boundary_times(inventory, CH4)
 
 
 @pytest.mark.real
 def test_real_restart(samples):
     path = samples / "gridded/geoschem/GEOSChem.Restart.20180401_0000z.nc4"
-    assert list(boundary_times(path)) == [np.datetime64("2018-04-01")]
+    assert list(boundary_times(path, CH4)) == [np.datetime64("2018-04-01")]
     field = read_boundary(path, CH4, 0)
     lon, lat = field.grid.centres
     assert field.values.shape == (47, 91, 144)

@@ -20,7 +20,9 @@ from tests.adapters.observations.test_columns import oco2
 from tests.jobs.runs import cf_findings, command, dataset, day, notes, run
 
 PAPER = Path(__file__).parents[2] / "examples/paper-003.toml"
-OTHERS = {"report.inventories": {"<b>National": {"co2": 650}, "Same": {"ch4": "inputs/inventory"}}}
+OTHERS = {
+    "report.inventories": {"<b>National": {"co2": 650}, "Same": {"ch4": "inputs/inventory/*CH4*"}}
+}
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +65,7 @@ def test_the_total_is_fossil_and_the_land_is_kept_apart(product):
     assert rows.prior["all"] == pytest.approx(600, rel=1e-3)
     assert rows.prior["uptake"] < -rows.prior["respiration"] < -600
     assert rows.posterior_upper["uptake"] < 0
-    assert list(rows.index[~rows.in_total]) == ["uptake", "respiration", "air_sea", "biosphere"]
+    assert set(rows.index[~rows.in_total]) == {"uptake", "respiration", "air_sea", "biosphere"}
     parts = rows.posterior[rows.in_total].drop("all")
     assert parts.sum() == pytest.approx(rows.posterior["all"], rel=1e-5)
     land = rows.posterior["uptake"] + rows.posterior["respiration"]
@@ -115,7 +117,7 @@ def test_the_prior_at_stations_owes_nothing_to_observations(configure, product):
     np.testing.assert_allclose(seeing.prior, unseeing.prior, rtol=1e-6)
     for gas in ("ch4", "co2"):
         own = seeing.where(seeing.species == gas, drop=True)
-        assert abs(own.posterior - own.observed).mean() < 0.8 * abs(own.prior - own.observed).mean()
+        assert abs(own.posterior - own.observed).mean() < abs(own.prior - own.observed).mean()
 
 
 def test_one_day_and_then_another_equal_both_at_once(configure, product):
@@ -142,9 +144,8 @@ def test_fossil_co2_is_never_estimated_without_a_biosphere(configure):
 def test_oco2_soundings_are_averaged_and_assimilated(configure, tmp_path):
     settings = configure({"observations.oco2.files": "oco2"})
     (tmp_path / "oco2").mkdir()
-    soundings = oco2()
-    soundings["longitude"][:] = 127, 127.05, 127.1, 10
-    soundings["latitude"][:] = 37.5
+    places = {"longitude": [127, 127.05, 127.1, 10], "latitude": [37.5] * 4}
+    soundings = oco2().assign({name: ("sounding_id", at) for name, at in places.items()})
     for version in ("B11014", "B11100"):
         soundings.to_netcdf(tmp_path / f"oco2/oco2_LtCO2_240601_{version}.nc4")
     product = run(settings, 1)

@@ -30,14 +30,16 @@ def test_a_climatology_with_growth_stands_in_until_the_days_own_field_comes(conn
     assert source.fetch(DAY) == []
     assert any("continuation-token" in one.query for one in services.requests)
     first, second = matching([store.folder])
-    assert climatology_in(first) == "a climatology: the weeks around this date in 2023, +10 ppb"
-    assert boundary_times(second).tolist() == [DAY.end]
+    assert (
+        climatology_in(first, CH4) == "a climatology: the weeks around this date in 2023, +10 ppb"
+    )
+    assert boundary_times(second, CH4).tolist() == [DAY.end]
     made_up = at_900_hpa(first, store.grid)
 
     services.answer.boundary_days = date(2022, 12, 1), date(2024, 6, 1)
     connect("boundary")[0].fetch(DAY)
-    assert (climatology_in(first), boundary_times(first).size) == ("", 8)
-    assert climatology_in(second)
+    assert (climatology_in(first, CH4), boundary_times(first, CH4).size) == ("", 8)
+    assert climatology_in(second, CH4)
     # The stand-in's days differ by 8 ppb from one to the next, which a mean must lose.
     np.testing.assert_allclose(abs(at_900_hpa(first, store.grid) - made_up), 4, atol=0.5)
 
@@ -54,8 +56,8 @@ def test_cams_forecasts_span_the_day(connect):
     source, store = connect("cams")
     assert source.fetch(DAY) == []
     before, own = matching([store.folder])
-    assert boundary_times(before)[-1] == DAY.start
-    assert boundary_times(own).tolist() == (DAY.start + np.arange(3, 25, 3) * HOUR).tolist()
+    assert boundary_times(before, CH4)[-1] == DAY.start
+    assert boundary_times(own, CH4).tolist() == (DAY.start + np.arange(3, 25, 3) * HOUR).tolist()
     field = read_boundary(own, CH4, 7)
     assert field.grid.contains(*store.grid.centres).all()
     np.testing.assert_allclose(field.values[0], grids.CAMS_RATIO * 28.9647 / 16.043, rtol=1e-6)
