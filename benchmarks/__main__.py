@@ -4,8 +4,8 @@ import argparse
 import importlib
 import json
 
-QUICK = "day", "advection", "filter", "inflation", "service", "table", "report"
-SLOW = "skill", "spread", "preview", "alerts", "kills", "soak"
+QUICK = "day", "carbon_day", "advection", "filter", "inflation", "service", "table", "report"
+SLOW = "skill", "carbon", "spread", "preview", "alerts", "kills", "soak"
 
 
 def main() -> None:

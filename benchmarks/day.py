@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -71,22 +71,25 @@ def write_inputs(folder: Path) -> None:
         )
 
 
-def run() -> Result:
-    """Measure the wall time, CPU time and peak memory of ``fluxwatch run``."""
-    with tempfile.TemporaryDirectory() as name:
-        write_inputs(Path(name))
-        for day in (START + timedelta(DAYS - 2), START + timedelta(DAYS - 1)):
-            started = time.perf_counter()
-            command = [sys.executable, "-m", "fluxwatch", "run", "--until", str(day)]
-            with subprocess.Popen(
-                command, cwd=name, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            ) as child:
-                usage = os.wait4(child.pid, 0)[2]
-            wall = time.perf_counter() - started
-        facts = read_facts(Path(name) / f"products/{day}/v1")
+def time_day(folder: Path, day: date) -> Result:
+    """Measure the wall time, CPU time and peak memory of ``fluxwatch run`` for one more day."""
+    for until in (day - timedelta(1), day):
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "fluxwatch", "run", "--until", str(until)]
+        with subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as child:
+            usage = os.wait4(child.pid, 0)[2]
     return {
-        "seconds": wall,
+        "seconds": time.perf_counter() - started,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
         "peak_gigabytes": usage.ru_maxrss * 1024 / 1e9,
-        "observations": facts["observations"]["assimilated"],
+        "observations": read_facts(folder / f"products/{day}/v1")["observations"]["assimilated"],
     }
+
+
+def run() -> Result:
+    """Time the last day."""
+    with tempfile.TemporaryDirectory() as name:
+        write_inputs(Path(name))
+        return time_day(Path(name), START + timedelta(DAYS - 1))

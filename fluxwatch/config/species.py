@@ -193,11 +193,11 @@ class BiosphereSettings(Section):
     """Gridded fluxes that follow the hours of the day, such as CarbonTracker's."""
     prior_error: Spread = 0.2
     """The relative error, in a cell, of the uptake, of the respiration and of the ocean's flux."""
-    correlation_km: PositiveFloat = 100.0
+    correlation_km: PositiveFloat = 60.0
     """The correlation length of that error."""
     broad_error: Spread = 0.3
     """The further error of each that a whole country shares."""
-    reversion_days: PositiveFloat = 30.0
+    reversion_days: PositiveFloat = 90.0
     """The time in which their corrections fade to 1/e."""
 
     @model_validator(mode="after")
@@ -215,9 +215,12 @@ class CarbonDioxideSettings(GasSettings):
     biosphere: BiosphereSettings = BiosphereSettings()
     ocean: Files = ()
     """The flux out of the sea, such as SeaFlux's or CarbonTracker's."""
-    prior_error: Spread = 0.4
+    # Fuel statistics, and the places where fuel is burnt, are far better known than leaks are.
+    prior_error: Spread = 0.2
+    correlation_km: PositiveFloat = 80.0
     broad_error: Spread = 0.2
-    floor: Share = 0.05
+    reversion_days: PositiveFloat = 365.0
+    floor: Share = 0.005
     alert_tonnes_per_hour: NonNegativeFloat = 300.0
     background_ppm: Annotated[float, Field(ge=300, le=700)] = 420.0
     background_error_ppm: NonNegativeFloat = 10.0

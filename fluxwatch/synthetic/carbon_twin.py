@@ -69,8 +69,18 @@ boundary = "inputs/boundary"
 ocean = "inputs/ocean.nc"
 biosphere.vegetation = "inputs/vegetation.nc"
 
+# Nights tell respiration from uptake, and this world's are no harder to model than its days.
+# Real ones are, so by default only afternoons are used.
 [observations.stations]
 files = "inputs/stations"
+solar_hours = [0, 24]
+model_error_share = 0.5
+
+# For towers about 50 km apart, in a country that the air crosses in a day.
+[filter]
+half_width_km = 90
+upwind_hours = 2
+lag_days = 2
 """
 
 
@@ -111,7 +121,7 @@ def write_inputs(
         # The last day ends on the first instant of the day after it.
         hours = 24 if number < days else 1
         write_weather(folder / "weather", world, _WEATHER_GRID, day, hours)
-        _write_boundary(folder / "boundary" / f"cams_{day}.nc", world, window, hours)
+        write_boundary(folder / "boundary", world, _BOUNDARY_GRID, day, hours)
         if number < days:
             towers = tower_targets(world, window, *world.places("stations", TOWERS))
             tables = [
@@ -123,13 +133,14 @@ def write_inputs(
             on_day(day)
 
 
-def _write_boundary(path: Path, world: CarbonWorld, day: Window, hours: int) -> None:
-    times, grid = day.start + np.arange(0, hours, 3) * HOUR, _BOUNDARY_GRID
+def write_boundary(folder: Path, world: CarbonWorld, grid: Grid, day: date, hours: int) -> None:
+    """Write both gases' air as it is told, for the first ``hours`` of a day."""
+    times = Window.of_day(day).start + np.arange(0, hours, 3) * HOUR
     gases = {
         gas: np.stack([world.air(gas, grid, LEVELS[:, None, None], t, true=False) for t in times])
         for gas in _GASES
     }
-    write_cams(path, grid=grid, times=times, pressure=LEVELS, gases=gases)
+    write_cams(folder / f"cams_{day}.nc", grid=grid, times=times, pressure=LEVELS, gases=gases)
 
 
 class _TrueAtmosphere:
