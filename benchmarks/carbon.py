@@ -29,7 +29,7 @@ _WAYS: dict[str, dict[str, object]] = {
 
 def _imperfect(seed: int) -> dict[str, Score]:
     """Score each gas with the demo's settings, and with the stations' default ones."""
-    scores, world = {}, CarbonWorld(seed)
+    scores, world = dict[str, Score](), CarbonWorld(seed)
     with tempfile.TemporaryDirectory() as folder:
         text = (config := write_demo(Path(folder), world, DAYS)).read_text()
         for way, changes in _WAYS.items():
