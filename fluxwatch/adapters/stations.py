@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from fluxwatch.adapters import cells
+from fluxwatch.adapters.gases import of_gases
 from fluxwatch.adapters.readings import screen, summarise_reading
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.adapters.tables import Columns, is_named_as_table, read_table
@@ -14,7 +15,7 @@ from fluxwatch.config import StationSettings
 from fluxwatch.core.arrays import Bools, Floats, Labels, Times
 from fluxwatch.core.grid import wrap_longitude
 from fluxwatch.core.observations import Observations, Reading
-from fluxwatch.core.units import CH4, DAY, Species, UnitError, mole_fraction_scale
+from fluxwatch.core.units import DAY, Species, UnitError, mole_fraction_scale
 from fluxwatch.errors import InputError, SettingsError
 
 DATASET = "stations"
@@ -47,19 +48,29 @@ def summarise(path: Path) -> Summary | None:
         if is_named_as_table(path):
             raise
         return None
+    gases = cells.gases_named(table["species"])
+    return of_gases({species.name: _summary(path, table, species) for species in gases})
+
+
+def _summary(path: Path, table: pd.DataFrame, species: Species) -> Summary:
     try:
-        reading = _read(path, table, StationSettings(time_zone="UTC"), CH4)
+        reading = _read(path, table, StationSettings(time_zone="UTC"), species)
     except cells.AmbiguousCellError as error:
         problem = f"{error}. A run needs you to set {_SECTION}.{error.setting}"
         return Summary(
-            "station table", 0, {"ambiguous": len(table)}, None, CH4.unit, {"problems": [problem]}
+            "station table",
+            0,
+            {"ambiguous": len(table)},
+            None,
+            species.unit,
+            {"problems": [problem]},
         )
     details: dict[str, object] = {"sites": len(np.unique(reading.kept.site))}
     if cells.times(_time_cells(table), None)[1].any():
         details["time_zone"] = (
             f"times with no offset were read as UTC; a run needs {_SECTION}.time_zone"
         )
-    return summarise_reading("station table", reading, CH4, details)
+    return summarise_reading("station table", reading, species, details)
 
 
 def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: Species) -> Reading:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fluxwatch.cli.output import print_facts, print_table
+from fluxwatch.config.species import GAS_UNITS, UNITS
 
 
 def print_status(status: dict[str, Any]) -> None:
@@ -54,12 +55,19 @@ def print_status(status: dict[str, Any]) -> None:
     )
     alerts = ((f"{one['confidence']:.0%}", one["text"]) for one in newest.get("alerts", []))
     print_table("Emission alerts", ("Confidence", "Alert"), alerts)
-    scores = "bias", "error", "expected_error", "posterior_error", "chi_square"
+    scores = "bias", "error", "expected_error", "posterior_error"
     print_table(
-        "Fit over the newest week, in ppb",
-        ("Gas", "Kind", "Count", "Bias", "Error", "Expected", "Posterior", "Chi-square"),
+        "Fit over the newest week",
+        ("Gas", "Kind", "Count", "Unit", "Bias", "Error", "Expected", "Posterior", "Chi-square"),
         (
-            (gas, kind, one["count"], *(f"{one[key]:.2f}" for key in scores))
+            (
+                gas,
+                kind,
+                one["count"],
+                unit := GAS_UNITS[gas],
+                *(f"{one[key] * UNITS['ppb'] / UNITS[unit]:.2f}" for key in scores),
+                f"{one['chi_square']:.2f}",
+            )
             for gas, kinds in status["scores"].items()
             for kind, one in kinds.items()
         ),

@@ -126,7 +126,7 @@ class Settings(Section):
             own = self.observations.satellite_of(gas).files
             fetched = [n for n, one in sources.in_use("satellite").items() if gas in one.gases]
         elif role == "inventory":
-            own = [path for one in gases.values() for path in one.flux_files]
+            own = [p for one in gases.values() for paths in one.flux_files.values() for p in paths]
             fetched = list(sources.in_use("inventory"))
         elif role == "weather":
             own, fetched = self.weather.files, list(sources.in_use("weather"))

@@ -1,6 +1,6 @@
 """What is known of each gas before any observation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
@@ -149,11 +149,15 @@ class GasSettings(Section):
         return Amounts(*(UNITS[self.unit] * value for value in values))
 
     @property
-    def flux_files(self) -> list[Path]:
-        """Where everything that makes up its sources and sinks is looked for."""
-        rasters, profiles = (one.file for one in self.rasters.values()), self.profiles
-        added = *self.points, *rasters, *self.fires
-        return [*self.inventory, *added, *profiles.tables, *profiles.times]
+    def flux_files(self) -> dict[str, Sequence[Path]]:
+        """Where everything that makes up its sources and sinks is looked for, by key."""
+        return {
+            "inventory": self.inventory,
+            "points": self.points,
+            "rasters": [one.file for one in self.rasters.values()],
+            "fires": self.fires,
+            "profiles": [*self.profiles.tables, *self.profiles.times],
+        }
 
     def sector(self, name: str) -> SectorSettings:
         """Return a sector's settings, or the defaults."""
@@ -230,11 +234,17 @@ class CarbonDioxideSettings(GasSettings):
     column_error_ppm: PositiveFloat = 0.7
 
     @property
-    def flux_files(self) -> list[Path]:
-        """Where everything that makes up its sources and sinks is looked for."""
+    def flux_files(self) -> dict[str, Sequence[Path]]:
+        """Where everything that makes up its sources and sinks is looked for, by key."""
         land = self.biosphere
         table = [land.parameter_table] if land.parameter_table else []
-        return [*super().flux_files, *land.vegetation, *table, *land.fluxes, *self.ocean]
+        return super().flux_files | {
+            "biosphere": [*land.vegetation, *table, *land.fluxes],
+            "ocean": self.ocean,
+        }
+
+
+GAS_UNITS = {"ch4": MethaneSettings.unit, "co2": CarbonDioxideSettings.unit}
 
 
 class SpeciesSettings(Section):

@@ -32,9 +32,9 @@ _GROUPS = {
 }
 _COMPONENTS = {
     "fire": r"(^|_)(wild)?fires?($|_)|biomass_?burn",
-    "ocean": rf"ocean|^{AIR_SEA}$",
+    "ocean": rf"^(?!.*(ship|transport|navigation)).*(ocean|(^|_)ocn($|_))|^{AIR_SEA}$",
     "biosphere": r"biosphere|wetland|termite|lake|^soils?($|_(sink|abs|upt))"
-    rf"|^({UPTAKE}|{RESPIRATION})$",
+    rf"|(^|_)({UPTAKE}|{RESPIRATION}|ne[ep]|n[bp]p|gpp|gee|reco|biogenic|bio(?!_fuel))($|_)",
 }
 # In m: a stack and its plume's rise. Other sources are at the ground.
 _HEIGHTS = {"power": (100.0, 500.0), "industry": (20.0, 200.0)}

@@ -21,11 +21,6 @@ from fluxwatch.state.ledger.files import Examined
 
 log = structlog.get_logger()
 
-_REQUIRED_BY = {
-    "inventory": "the files under [species]",
-    **{role: f"species.{gas}.boundary" for role, gas in BOUNDARIES.items()},
-}
-
 
 class Catalogue:
     """The input folders at one moment. The ledger remembers each file, so it is examined once."""
@@ -61,11 +56,12 @@ class Catalogue:
                 _report(bad)
 
     def _find(self, role: Role) -> list[Path]:
-        patterns = self._settings.inputs(role)
-        own = matching(
-            (one for one in patterns if one not in self._downloads), _REQUIRED_BY.get(role)
-        )
-        return sorted({*own, *matching(one for one in patterns if one in self._downloads)})
+        for name, gas in self._settings.species.gases.items():
+            required = gas.flux_files if role == "inventory" else {}
+            required |= {"boundary": gas.boundary} if BOUNDARIES.get(role) == name else {}
+            for key, patterns in required.items():
+                matching(patterns, required_by=f"species.{name}.{key}")
+        return matching(self._settings.inputs(role))
 
     def _is_download(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._downloads))

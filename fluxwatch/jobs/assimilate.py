@@ -124,7 +124,7 @@ class DayRun:
         return record
 
     def _record_of(self, gas: str, fit: Fit, baseline: Path | None) -> DayRecord:
-        domain, record = self._domain, _fates(fit, self._inputs.record, len(self.ensemble) == 1)
+        domain, record = self._domain, _fates(fit, self._inputs.left_out[gas])
         record.alerts = observation_alerts(fit, SPECIES[gas], domain.settings.alerts)
         if baseline:
             with np.load(baseline) as saved:
@@ -145,7 +145,7 @@ class DayRun:
         )
 
 
-def _fates(fit: Fit, prepared: DayRecord, is_only_gas: bool) -> DayRecord:
+def _fates(fit: Fit, left_out: Counter[str]) -> DayRecord:
     record = DayRecord()
     for fate in Fate:
         record.count(fate.name.lower(), int(np.count_nonzero(fit.fate == fate)))
@@ -154,10 +154,7 @@ def _fates(fit: Fit, prepared: DayRecord, is_only_gas: bool) -> DayRecord:
         text = f"{len(far)} observations were too far from the forecast to be used, at {sites}."
         record.note("outliers", f"{text} A sudden large release would look like this.")
     if Fate.ASSIMILATED not in fit.fate:
-        reasons = Counter(record.observations)
-        if is_only_gas:  # the counts from before the filter are of all gases together
-            reasons += Counter(prepared.observations) + prepared.rejected_pixels()
-        if reasons:
+        if reasons := Counter(record.observations) + left_out:
             counts = ", ".join(f"{number} {why}" for why, number in reasons.most_common())
             record.note("all_rejected", f"Every observation of this day was left out: {counts}.")
         record.note("no_observations", "No observation was assimilated on this day.")

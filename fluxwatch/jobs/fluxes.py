@@ -1,10 +1,13 @@
 """One gas's sources and sinks: what is read once, and what each day makes of it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property, lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from fluxwatch.adapters.inventory import Inventory, Selection
 from fluxwatch.adapters.inventory.fires import Fires
@@ -14,7 +17,7 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.profiles import Profile
 from fluxwatch.core.sources import EXCHANGES, UNLISTED, Sources, default_component, default_group
 from fluxwatch.core.units import SPECIES
-from fluxwatch.core.windows import Window
+from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import SettingsError
 from fluxwatch.jobs.files import matching
 from fluxwatch.jobs.prepare_additions import Additions, prepare_additions
@@ -46,11 +49,13 @@ class Fluxes:
         paths = {*selection.paths, *self._additions.paths, *self._gas.profiles.tables}
         paths |= {*matching(self._gas.profiles.times)}
         if self._fires:
-            flux, read, texts = self._fires.on(day)
             sources = replace(sources, scaled=sources.scaled.copy())
-            sources.scaled[sources.sectors.index(FIRES)] += flux
-            record.notes += [Note(code="inventory", text=text) for text in texts]
-            paths.update(read)
+            dates = Counter(np.arange(hours.start, hours.end, HOUR).astype("M8[D]").tolist())
+            for utc_date, count in dates.items():
+                flux, read, texts = self._fires.on(utc_date)
+                sources.scaled[sources.sectors.index(FIRES)] += flux * count / dates.total()
+                record.notes += [Note(code="inventory", text=text) for text in texts]
+                paths.update(read)
         by_hour = hourly_fluxes(sources, profiles, hours, self._grid)
         if self._exchanges:
             by_hour |= self._exchanges.on(day, weather, record, paths)
@@ -60,12 +65,16 @@ class Fluxes:
     def _inventory(self) -> Inventory:
         files = {name: self._inventory_files(name) for name in self._settings.species.gases}
         own = files.pop(self._name)
-        # These are counted elsewhere, and a file such as CarbonTracker's holds them all.
-        without = ["biosphere", "ocean"] * bool(self._exchanges) + ["fire", FIRES] * bool(
-            self._fires
-        )
         shared = frozenset(path for paths in files.values() for path in paths)
-        return Inventory(own, SPECIES[self._name], shared=shared, without=without)
+        return Inventory(own, SPECIES[self._name], shared=shared, without=self._comes_otherwise)
+
+    def _comes_otherwise(self, sector: str) -> bool:
+        """Say whether a sector would count twice: a file such as CarbonTracker's holds them all."""
+        if self._gas.sector(sector).component:
+            return False
+        if (component := default_component(sector)) == "fire":
+            return bool(self._gas.fires or (self._settings.sources.fires and sector != FIRES))
+        return self._exchanges is not None and component != "anthropogenic"
 
     def _inventory_files(self, name: str) -> list[Path]:
         settings = self._settings
@@ -74,12 +83,14 @@ class Fluxes:
 
     @cached_property
     def _additions(self) -> Additions:
-        return prepare_additions(self._gas, SPECIES[self._name], self._grid)
+        return prepare_additions(self._settings, SPECIES[self._name], self._grid)
 
     @cached_property
     def _fires(self) -> Fires | None:
         paths = matching(self._gas.fires, required_by=f"{self._key}.fires")
-        return Fires(paths, SPECIES[self._name], self._grid) if paths else None
+        # An inventory's agriculture has the methane of burning fields, but not their CO2.
+        is_listed = self._name == "ch4" and {"awb", "agriculture"} & set(self._inventory.sectors)
+        return Fires(paths, SPECIES[self._name], self._grid, crops=not is_listed) if paths else None
 
     @cached_property
     def _group_of_sector(self) -> dict[str, str]:

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
+import numpy as np
+
 from fluxwatch.adapters.inventory import Inventory
+from fluxwatch.core.fields import Field
 from fluxwatch.core.regrid import regrid
 from fluxwatch.core.sources import default_component
 from fluxwatch.core.units import SPECIES, TG_PER_YEAR
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.files import matching
+from fluxwatch.products.regions import WHOLE
 
 
 def other_inventories(domain: Domain, days: Sequence[date]) -> dict[str, dict[str, float | str]]:
@@ -33,11 +37,17 @@ def other_inventories(domain: Domain, days: Sequence[date]) -> dict[str, dict[st
     return totals
 
 
-def _summed(patterns: Sequence[Path], gas: str, domain: Domain, days: Sequence[date]) -> float:
+def _summed(
+    patterns: Sequence[Path], gas: str, domain: Domain, days: Sequence[date]
+) -> float | str:
     inventory = Inventory(matching(patterns, required_by="report.inventories"), SPECIES[gas])
-    area, total = domain.regions.areas[domain.focus], 0.0
+    area, total, reached = domain.regions.areas[domain.focus], 0.0, 0.0
     for selection, count in Counter(map(inventory.select, days)).items():
         for sector, flux, _ in inventory.read(selection):
             if gas != "co2" or default_component(sector) == "anthropogenic":
                 total += count * float((regrid(flux, domain.grid) * area).sum())
+                extent = regrid(Field(flux.grid, np.ones(flux.grid.shape)), domain.grid)
+                reached = max(reached, float(np.average(extent, weights=area)))
+    if reached < WHOLE:
+        return f"its maps cover only {reached:.0%} of the area"
     return total / len(days) / TG_PER_YEAR

@@ -5,6 +5,7 @@ The public functions here are called in the disposable reader, and write nothing
 
 import hashlib
 import weakref
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -55,6 +56,7 @@ class PreparedDay(Survey):
     drivers: dict[str, Drivers]  # by gas, like the next
     first_fields: dict[str, Floats]  # [level, y, x], for an ensemble that starts on this day
     observations: list[dict[str, Observations]]  # by window and gas
+    left_out: dict[str, Counter[str]]  # by gas and reason, on the way to them
     blended: bool | None  # the kind of satellite product; None if the day has no orbit
 
 
@@ -116,9 +118,13 @@ def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
     for entry in record.inputs:
         if entry.fate == "unreadable":
             record.note("unreadable_file", f"{entry.name} was left out: {entry.detail}")
+    left_out = {
+        name: Counter(gas.record.observations) + gas.record.rejected_pixels()
+        for name, gas in parts.gases.items()
+    }
     blended = is_blended(orbit.path for orbit in files["tropomi_ch4"] if not orbit.problem)
     return PreparedDay(
-        record, digests, day, parts.weather, drivers, first_fields, observations, blended
+        record, digests, day, parts.weather, drivers, first_fields, observations, left_out, blended
     )
 
 

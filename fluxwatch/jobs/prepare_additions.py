@@ -8,7 +8,7 @@ import numpy as np
 
 from fluxwatch.adapters.inventory.geotiff import read_geotiff
 from fluxwatch.adapters.inventory.points import read_points
-from fluxwatch.config import GasSettings
+from fluxwatch.config import Settings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.regrid import regrid
@@ -27,13 +27,18 @@ class Additions:
     notes: list[Note]
 
 
-def prepare_additions(gas: GasSettings, species: Species, grid: Grid) -> Additions:
+def prepare_additions(settings: Settings, species: Species, grid: Grid) -> Additions:
     """Put each point in its cell, and regrid each raster."""
-    notes = []
+    gases, notes = settings.species.gases, []
+    gas = gases.pop(species.name)
+    of_others = matching(pattern for other in gases.values() for pattern in other.points)
     fluxes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(grid.shape))
     lists = matching(gas.points, required_by=f"species.{species.name}.points")
     for path in lists:
         points = read_points(path, species, gas.decimal_mark)
+        if points.unnamed and path in of_others:
+            cause = f"it is named for several gases, and {points.unnamed} rows do not say of which"
+            raise InputError(path, cause, "Fill in a column named species")
         inside = grid.contains(points.lon, points.lat)
         for sector in np.unique(points.sector):
             which = inside & (points.sector == sector)

@@ -18,9 +18,9 @@ PER_CARBON = 3.66406  # 44.009 / 12.011
 BARE = "kg m-2 s-1"
 
 
-def read(paths, species=CO2, **options):
+def read(paths, species=CO2, without=(), **options):
     """Return each sector's flux in the first cell, and the notes."""
-    inventory = Inventory(paths, species, **options)
+    inventory = Inventory(paths, species, without=without.__contains__, **options)
     selection = inventory.select(DAY)
     fluxes = {name: field.values[0, 0] for name, field, _ in inventory.read(selection)}
     return fluxes, " ".join(selection.notes)

@@ -7,7 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fluxwatch.adapters.formats import summarise
-from fluxwatch.adapters.inventory.fires import FACTORS, Fires
+from fluxwatch.adapters.inventory.fires import Fires
+from fluxwatch.adapters.inventory.gfed import FACTORS
 from fluxwatch.core.units import CH4, CO2
 from fluxwatch.errors import InputError
 from tests.adapters.flux_files import GRID, MOLAR
@@ -65,6 +66,17 @@ def test_finn(tmp_path, name):
         flux, _, notes = fires.on(day)
         assert not flux.any()
         assert bool(notes) != is_covered
+
+
+def test_burning_fields_can_be_left_to_the_inventory(tmp_path):
+    path = finn(tmp_path, FINN.replace("2,  2,  1,", "2,  2,  9,"))
+    flux = Fires([path], CO2, GRID, crops=False).on(LEAP_DAY)[0]
+    assert np.vdot(flux, GRID.area) == pytest.approx(MOLAR)
+    with netCDF4.Dataset(path := gfed(tmp_path), "a") as dataset:
+        parts = dataset["emissions/01/partitioning"]
+        parts["DM_AGRI"][:], parts["DM_PEAT"][:] = parts["DM_PEAT"][:], 0
+    whole, wild = (Fires([path], CH4, GRID, crops=c).on(date(2019, 1, 3))[0] for c in (True, False))
+    assert wild.sum() / whole.sum() == pytest.approx(0.84 / (0.84 + 4.365))
 
 
 def test_finns_faulty_rows_are_counted(tmp_path):

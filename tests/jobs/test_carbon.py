@@ -1,6 +1,7 @@
 """CO2 beside methane, from the carbon twin's files to the products."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -9,13 +10,16 @@ import pandas as pd
 import pytest
 
 from benchmarks.rig import QUICK, checksums, rewrite
+from fluxwatch.adapters.formats import summarise
+from fluxwatch.core.grid import Grid
 from fluxwatch.core.sources import COMPONENTS
-from fluxwatch.errors import SettingsError
+from fluxwatch.errors import FluxwatchError, SettingsError
 from fluxwatch.jobs.demo import write_demo
 from fluxwatch.jobs.report import write_report
 from fluxwatch.products.published import read_facts
 from fluxwatch.state.lock import only_one
 from fluxwatch.synthetic.carbon_world import CarbonWorld
+from tests.adapters.flux_files import even, write
 from tests.adapters.observations.test_columns import oco2
 from tests.jobs.runs import cf_findings, command, dataset, day, notes, run
 
@@ -134,6 +138,55 @@ def test_co2_runs_alone_and_is_the_same(configure, product):
         run(configure(), 3)
 
 
+def test_inspect_and_a_list_of_points_tell_the_gases_apart(configure, tmp_path):
+    settings = configure({f"species.{gas}.points": "points.csv" for gas in ("ch4", "co2")})
+    gases = summarise(next(settings.observations.stations.files[0].iterdir())).details["gases"]
+    assert (gases["co2"]["unit"], gases["co2"]["kept"]) == ("ppm", gases["ch4"]["kept"])
+    rows = "lon,lat,emission,unit,species\n127,37,2,Tg/yr,carbon dioxide\n127,37,1,Tg/yr,{}\n"
+    (path := tmp_path / "points.csv").write_text(rows.format("CH4"))
+    assert summarise(path).details["gases"]["co2"]["total_tg_per_year"] == pytest.approx(2)
+    path.write_text(rows.format(""))
+    with pytest.raises(FluxwatchError, match="1 rows do not say of which"):
+        run(settings, 1)
+
+
+def test_fires_and_times_are_used_and_nothing_natural_counts_as_fossil(configure, tmp_path):
+    grid, flux = Grid.from_box(124, 32, 132, 41, 1.0), 1e-9
+    names = "ocean_shipping", "nee", "ocn", "fire_imp"
+    maps = {f"co2_{name}": even(flux, axes=(), grid=grid) for name in names}
+    write(tmp_path / "more.nc", grid=grid, **maps)
+    write(
+        tmp_path / "times.nc",
+        grid=grid,
+        weekly_scale_factors=even([1] * 5 + [0.5, 1.5], "1", grid=grid),
+    )
+    rows = "DAY,GENVEG,LATI,LONGI,CO2\n153,1,37,128,8.64e9\n154,1,37,128,0\n"
+    (tmp_path / "FINN_2024.txt").write_text(rows)
+    co2 = {
+        "inventory": ["inputs/inventory", "more.nc"],
+        "fires": "FINN_2024.txt",
+        "profiles.times": "times.nc",
+    }
+    changes = {f"species.co2.{key}": value for key, value in co2.items()}
+    prior = (rows := totals(run(configure(changes | {"filter.origin_hour": 6}), 1), "co2")).prior
+    assert not {"nee", "ocn", "fire_imp"} & set(rows.index)
+    assert (rows.in_total["ocean_shipping"], rows.in_total["fires"]) == (True, False)
+    assert prior["fires"] == pytest.approx(18 / 24 * 1e5 * 0.044009 * 365 * 86_400 / 1e9)
+    # Saturday lasts until 15 or 16 UTC there, and June 2024 has five of each weekend day.
+    assert 260 * (10 * 0.5 + 14 * 1.5) / 24 < prior["ene"] < 260 * (9 * 0.5 + 15 * 1.5) / 24
+
+
+def test_a_gas_whose_observations_are_all_left_out_says_why(configure, tmp_path):
+    settings = configure({"report.inventories.Half.co2": "half.nc"})
+    for path in (tmp_path / "inputs/stations").iterdir():
+        rows = pd.read_csv(path)
+        rows.assign(lon=rows.lon + 20 * (rows.species == "co2")).to_csv(path, index=False)
+    west = Grid.from_box(120, 30, 128, 42, 1.0)
+    write(tmp_path / "half.nc", grid=west, co2_fossil=even(1e-9, axes=(), grid=west))
+    assert re.match(r"CO2: .* outside_domain", notes(product := run(settings, 1))["all_rejected"])
+    assert "its maps cover only 51% of the area" in (product / "report.html").read_text()
+
+
 def test_fossil_co2_is_never_estimated_without_a_biosphere(configure):
     with pytest.raises(SettingsError, match="without the land's uptake"):
         configure({"species.co2.biosphere": None})
@@ -167,8 +220,8 @@ def test_experiments_beside_the_papers_recipe(configure, tmp_path):
     rows = pd.read_csv(made["table"]).set_index(["species", "method", "experiment"]).sort_index()
     assert len(rows) == len(made["results"]) == 12
     bias = rows.total_bias["ch4"]
-    assert bias["settings", "boundary"] == pytest.approx(bias["settings", "control"], abs=0.02)
-    assert bias[PAPER.name, "boundary"] != bias[PAPER.name, "control"]
+    leak = (bias[:, "boundary"] - bias[:, "control"]).abs()
+    assert leak["settings"] < 0.002 < 0.01 < leak[PAPER.name]
     assert rows.true_total["ch4"].nunique() == 1
     assert "Three towers" in Path(made["report"]).read_text()
     assert not (tmp_path / "products").exists()

@@ -147,7 +147,7 @@ def test_a_day_waits_for_each_source_until_its_deadline(configure, folder):
     settings = configure()
     hold_back(*(folder / "inputs/tropomi").iterdir(), *(folder / "inputs/stations").iterdir())
     assert cycle(settings, at(1, 23)) == ""
-    assert "2024-06-01 is waiting. No satellite" in cycle(settings, at(8, 23))
+    assert "2024-06-01 is waiting. No tropomi_ch4" in cycle(settings, at(8, 23))
     assert "No stations" in cycle(configure({"observations.tropomi_ch4.wait_days": 0}), at(3, 23))
     assert versions(settings) == []
     assert "2024-06-02 is waiting" in cycle(settings, at(9, 0))
@@ -314,7 +314,7 @@ def test_revisions_that_cannot_be_replayed_are_reported_and_stop_nothing(configu
 
 def test_a_day_can_wait_for_its_boundary_file(configure, folder):
     hold_back(*sorted((folder / "inputs/boundary").iterdir())[1:])
-    assert "No boundary" in cycle(configure({"species.ch4.boundary_wait_days": 3}), at(4))
+    assert "No ch4_boundary" in cycle(configure({"species.ch4.boundary_wait_days": 3}), at(4))
 
 
 def test_the_start_can_be_moved_past_the_last_day(configure):

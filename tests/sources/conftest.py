@@ -11,7 +11,7 @@ from tests.stand_ins.services import KEY, MAKING, PASSWORD
 NOW = datetime(2024, 6, 8, tzinfo=UTC)
 PATHS = {"tropomi": "mirror", "wetlands": "geoschem", "fires": "geoschem"}
 PATHS |= {"era5": "store", "cams": "store"}
-WITH_CO2 = {"species.co2.inventory": "none"}
+WITH_CO2 = {"species.co2.biosphere.fluxes": "none", "species.co2.inventory": "none"}
 LEAST = """start = 2024-06-01
 domain.bbox = [170, -25, -170, -10]
 weather.files = "none"

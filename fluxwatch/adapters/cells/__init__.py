@@ -4,7 +4,7 @@ Columns repeat themselves, so each distinct cell is parsed once.
 """
 
 from fluxwatch.adapters.cells.numbers import DecimalMark, NumberStyle, durations, numbers
-from fluxwatch.adapters.cells.text import AmbiguousCellError, labels, names_gas
+from fluxwatch.adapters.cells.text import AmbiguousCellError, gases_named, labels, names_gas
 from fluxwatch.adapters.cells.times import from_zone, times
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "NumberStyle",
     "durations",
     "from_zone",
+    "gases_named",
     "labels",
     "names_gas",
     "numbers",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fluxwatch.core.arrays import Bools, Ints
-from fluxwatch.core.units import Species
+from fluxwatch.core.units import CH4, SPECIES, Species
 
 
 class AmbiguousCellError(ValueError):
@@ -28,7 +28,14 @@ def names_gas(column: pd.Series, species: Species) -> Bools:
     """Say which cells hold a gas's formula or its name."""
     text, codes = distinct(column)
     plain = text.str.normalize("NFKC").str.lower()
-    return np.asarray(plain.isin([species.name, species.long_name]), dtype=bool)[codes]
+    return np.asarray(plain.isin([species.name, species.long_name.replace("_", " ")]), dtype=bool)[
+        codes
+    ]
+
+
+def gases_named(column: pd.Series) -> list[Species]:
+    """Return the gases that some cell names, or with none methane."""
+    return [species for species in SPECIES.values() if names_gas(column, species).any()] or [CH4]
 
 
 def distinct(column: pd.Series) -> tuple[pd.Series, Ints]:

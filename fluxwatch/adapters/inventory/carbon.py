@@ -12,6 +12,8 @@ from fluxwatch.errors import InputError
 
 CARBONTRACKER = {
     "fossil_flux_imp": "fossil",
+    "fossil_imp": "fossil",
+    "fire_imp": "fire",
     "bio_flux_opt": "biosphere",
     "fire_flux_imp": "fire",
     "ocn_flux_opt": "ocean",

@@ -1,7 +1,7 @@
 """A set of inventory files, and the fluxes that it gives for any day."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import count
@@ -36,8 +36,8 @@ class Inventory:
     """The emissions of one gas by sector, in which no total is counted beside its parts.
 
     Maps are read on construction only to compare totals with the sectors beside them. The files
-    in ``shared`` serve another gas too, and need not hold this one. The sectors in ``without`` are
-    left out, with their parts and their share of any total.
+    in ``shared`` serve another gas too, and need not hold this one. The sectors that ``without``
+    picks are left out, with their parts and their share of any total.
     """
 
     def __init__(
@@ -45,11 +45,12 @@ class Inventory:
         paths: Sequence[Path],
         species: Species,
         shared: Collection[Path] = frozenset(),
-        without: Collection[str] = (),
+        without: Callable[[str], bool] = lambda sector: False,
     ) -> None:
         scans = [scan(path, species, is_shared=path in shared) for path in sorted(set(paths))]
-        series, totals, repeats = untangle([sources for sources, _ in scans], without)
-        unwanted = _with_parts(without, totals)
+        picked = {one.sector for sources, _ in scans for one in sources if without(one.sector)}
+        series, totals, repeats = untangle([sources for sources, _ in scans], picked)
+        unwanted = _with_parts(picked, totals)
         self.series = {one.sector: one for one in series if one.sector not in unwanted}
         self.left_out = [*(s for total in totals for s in total.series.sources), *repeats]
         self._notes = [note for _, notes in scans for note in notes]
@@ -66,6 +67,9 @@ class Inventory:
                 f"{_named(self.series[TOTAL].sources[0])} is a total, but was taken not to "
                 "include the other files' sectors, which were added to it."
             )
+        brief = (name for name, one in self.series.items() if one.steps[0].period.duration < DAY)
+        if names := ", ".join(sorted(brief)):
+            self._notes.append(f"Only each day's mean of {names} is used; set `hours` for a cycle.")
         self.sectors: tuple[str, ...] = tuple(sorted({*self.series, *self._remainders} - unwanted))
         if paths and not self.sectors:
             formula = species.name.upper()

@@ -22,6 +22,7 @@ from fluxwatch.core.units import CH4, CO2, DAY, TG_PER_YEAR, Species
 from fluxwatch.errors import InputError
 
 _PLACE = "DAY", "LONGI", "LATI"
+_CROPS = 9  # in the column GENVEG
 # The year stands alone or begins a date. The date after a "c" is that of the file's making.
 _YEAR = re.compile(r"(?<![^\W_])((?:19|20)\d\d)(?:\d{3,4})?(?!\d)")
 
@@ -40,8 +41,8 @@ class _List:
 class Finn:
     """Files of fires. Those of a year are read once, when one of its days is first wanted."""
 
-    def __init__(self, paths: Sequence[Path], species: Species, grid: Grid) -> None:
-        self._species, self._grid = species, grid
+    def __init__(self, paths: Sequence[Path], species: Species, grid: Grid, crops: bool) -> None:
+        self._species, self._grid, self._crops = species, grid, crops
         self._paths: defaultdict[int, list[Path]] = defaultdict(list)
         for path in paths:
             _columns(path, species)
@@ -61,7 +62,9 @@ class Finn:
 
     def _of_year(self, year: int) -> list[_List]:
         if year not in self._lists:
-            lists = [_read(path, self._species, self._grid) for path in self._paths[year]]
+            lists = [
+                _read(path, self._species, self._grid, self._crops) for path in self._paths[year]
+            ]
             for earlier, later in pairwise(sorted(lists, key=lambda one: one.first)):
                 if later.first <= earlier.last:
                     cause = f"it has the fires of {later.first}, and so has {earlier.path}"
@@ -106,9 +109,9 @@ def _header(path: Path) -> dict[str, str]:
 
 def _columns(path: Path, species: Species) -> list[str]:
     header, formula = _header(path), species.name.upper()
-    if formula not in header:
-        raise InputError(path, f"it has no column {formula}", "Use a FINN v2.5 file that has")
-    return [header[name] for name in (*_PLACE, formula)]
+    if absent := {formula, "GENVEG"} - header.keys():
+        raise InputError(path, f"it has no column {min(absent)}", "Use a FINN v2.5 file that has")
+    return [header[name] for name in (*_PLACE, formula, "GENVEG")]
 
 
 def _year(path: Path) -> int:
@@ -118,17 +121,18 @@ def _year(path: Path) -> int:
     return int(years.pop())
 
 
-def _read(path: Path, species: Species, domain: Grid | None) -> _List:
+def _read(path: Path, species: Species, domain: Grid | None, crops: bool = True) -> _List:
     new_year = date(_year(path), 1, 1)
     days = np.arange(1, new_year.replace(month=12, day=31).timetuple().tm_yday + 1)
     rejected: Counter[str] = Counter()
     kept, seen = [], set()
     for block in _blocks(path, _columns(path, species), rejected):
-        day, lon, lat, moles = block
+        day, lon, lat, moles, vegetation = block
         is_sound = np.isin(day, days) & (lon >= -180) & (lon <= 360) & (np.abs(lat) <= 90)
         is_sound &= np.isfinite(moles) & (moles >= 0)
         rejected["bad_value"] += int((~is_sound).sum())
-        fires = block[:, is_sound]
+        block[3] *= crops | (vegetation != _CROPS)
+        fires = block[:4, is_sound]
         seen.update(np.unique(fires[0]).tolist())
         fires[3] *= species.molar_mass / DAY
         kept.append(fires if domain is None else fires[:, domain.contains(fires[1], fires[2])])

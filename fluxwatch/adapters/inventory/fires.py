@@ -5,24 +5,25 @@ from datetime import date
 from pathlib import Path
 
 from fluxwatch.adapters.inventory.finn import Finn, is_finn
-from fluxwatch.adapters.inventory.gfed import FACTORS, Gfed, is_gfed
+from fluxwatch.adapters.inventory.gfed import Gfed, is_gfed
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.units import Species
 from fluxwatch.errors import InputError
 
-__all__ = ["FACTORS", "Fires"]
-
 
 class Fires:
     """One product's fires, of one gas, on the model's grid."""
 
-    def __init__(self, paths: Sequence[Path], species: Species, grid: Grid) -> None:
+    def __init__(
+        self, paths: Sequence[Path], species: Species, grid: Grid, *, crops: bool = True
+    ) -> None:
+        """Without ``crops``, the burning of fields is left out: an inventory may hold it."""
         products = {_product(path): path for path in sorted(set(paths))}
         if len(products) > 1:
             cause = f"it is FINN's, and {products[Gfed]} is GFED's, so fires would count twice"
             raise InputError(products[Finn], cause, "Keep one of the two products")
-        self._reader = next(iter(products), Finn)(sorted(set(paths)), species, grid)
+        self._reader = next(iter(products), Finn)(sorted(set(paths)), species, grid, crops)
 
     def on(self, day: date) -> tuple[Floats, list[Path], list[str]]:
         """Return the day's mean flux in kg m-2 s-1, ``[y, x]``, the files read, and notes."""

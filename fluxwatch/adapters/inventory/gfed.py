@@ -47,11 +47,11 @@ class _Month:
 class Gfed:
     """Files of some years. A month's emissions are worked out once for all its days."""
 
-    def __init__(self, paths: Sequence[Path], species: Species, grid: Grid) -> None:
+    def __init__(self, paths: Sequence[Path], species: Species, grid: Grid, crops: bool) -> None:
         if species.name not in FACTORS:
             cause = f"no emission factors are known for {species.name.upper()}"
             raise InputError(paths[0], cause, "Use FINN")
-        self._species, self._grid = species, grid
+        self._species, self._grid, self._crops = species, grid, crops
         self._months: dict[date, _Month] = {}
         for month in (month for path in paths for month in _months(path)):
             if (other := self._months.setdefault(month.first, month)) != month:
@@ -67,7 +67,7 @@ class Gfed:
             return np.zeros(self._grid.shape), [], [note]
         month = min(alike, key=lambda one: abs(one.first.year - day.year))
         if self._last is None or self._last[0] != month:
-            self._last = month, _emitted(month, self._species)
+            self._last = month, _emitted(month, self._species, self._crops)
         emitted = self._last[1]
         notes = coverage_notes(month.path, emitted.grid, self._grid, "GFED's fires")
 
@@ -125,12 +125,17 @@ def _months(path: Path) -> list[_Month]:
         return [one for one in months if f"{one.first:%m}" in dataset["emissions"].groups]
 
 
-def _emitted(month: _Month, species: Species) -> Field:
+def factors_of(gas: str, crops: bool) -> dict[str, float]:
+    """Return a gas's ``FACTORS``, with or without that for the burning of fields."""
+    return FACTORS[gas] | ({} if crops else {"AGRI": 0.0})
+
+
+def _emitted(month: _Month, species: Species, crops: bool = True) -> Field:
     """Return the kg m-2 of a gas in the whole month, with NaN where the file is faulty."""
     with open_netcdf(month.path) as dataset:
         grid = _grid(month.path, dataset)
         burnt, factor = _map(month, dataset, "DM"), np.zeros(grid.shape)
-        for kind, grams in FACTORS[species.name].items():
+        for kind, grams in factors_of(species.name, crops).items():
             # GFED calls temperate forest TEMF, and HEMCO calls it TEMP.
             names = (f"partitioning/DM_{name}" for name in (kind.replace("TEMP", "TEMF"), kind))
             factor += grams / 1000 * _map(month, dataset, *names)

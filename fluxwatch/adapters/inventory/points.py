@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from fluxwatch.adapters import cells
+from fluxwatch.adapters.gases import of_gases
 from fluxwatch.adapters.inventory.names import sector_named
 from fluxwatch.adapters.inventory.units import parse_rate
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.adapters.tables import Columns, is_named_as_table, read_table
 from fluxwatch.core.arrays import Bools, Floats, Labels
-from fluxwatch.core.units import CH4, TG_PER_YEAR, Species, UnitError
+from fluxwatch.core.units import TG_PER_YEAR, Species, UnitError
 from fluxwatch.errors import InputError
 
 _COLUMNS = Columns(required=("lon", "lat", "emission", "unit"), optional=("sector", "species"))
@@ -28,6 +29,7 @@ class Points:
     sector: Labels
     rate: Floats  # kg s-1
     of_other_gases: int  # rows that were passed over
+    unnamed: int  # rows that name no gas, and were taken to be of this one
 
 
 def read_points(path: Path, species: Species, mark: cells.DecimalMark | None) -> Points:
@@ -43,7 +45,12 @@ def summarise(path: Path) -> Summary | None:
         table = read_table(path, _COLUMNS)
     except InputError:
         return None  # it may be a station table, whose reader will say what is wrong
-    points = _read(path, table, CH4, None)
+    gases = cells.gases_named(table["species"])
+    summaries = {species.name: _summary(_read(path, table, species, None)) for species in gases}
+    return of_gases(summaries, "total_tg_per_year")
+
+
+def _summary(points: Points) -> Summary:
     totals = pd.Series(points.rate / TG_PER_YEAR).groupby(points.sector).sum()
     return Summary(
         format="point sources",
@@ -58,7 +65,8 @@ def summarise(path: Path) -> Summary | None:
 def _read(
     path: Path, table: pd.DataFrame, species: Species, mark: cells.DecimalMark | None
 ) -> Points:
-    is_ours = cells.names_gas(table["species"], species) | (cells.labels(table["species"]) == "")
+    is_unnamed = cells.labels(table["species"]) == ""
+    is_ours = cells.names_gas(table["species"], species) | is_unnamed
     others, table = int((~is_ours).sum()), table[is_ours]
     if table.empty:
         raise InputError(path, f"it lists no source of {species.long_name}", "Check its species")
@@ -86,7 +94,7 @@ def _read(
     scale = np.array([_kg_per_second(unit, species) for unit in units.categories])[units.codes]
     require(np.isfinite(scale), "unit", "Give a mass per time, such as t/h or kt/yr")
     names = np.array([sector_named(name, species) or _SECTOR for name in sectors.categories], str)
-    return Points(lon, lat, names[sectors.codes], amount * scale, others)
+    return Points(lon, lat, names[sectors.codes], amount * scale, others, int(is_unnamed.sum()))
 
 
 def _kg_per_second(unit: str, species: Species) -> float:

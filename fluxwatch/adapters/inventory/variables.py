@@ -83,7 +83,9 @@ def _other_gas(path: Path, found: set[str], *wanted: Species) -> InputError:
     if edgar.BIOFUEL in found and CO2 in wanted:
         cause = f"it holds EDGAR's {edgar.BIOFUEL}, from burnt biomass, which is not fossil CO2"
         return InputError(path, cause, "Leave it out, or save it as CF with a sector of its own")
-    return InputError(path, cause, f"Use an inventory of {formulae}")
+    return InputError(
+        path, cause, f"Use an inventory of {formulae}, or a pattern that leaves it out"
+    )
 
 
 def _listed(gases: set[str]) -> str:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from fluxwatch.adapters.gases import of_gases
 from fluxwatch.adapters.netcdf import is_netcdf, open_netcdf
 from fluxwatch.adapters.observations import icartt, noaa_event, obspack, oco2, plain, tccon, wdcgg
 from fluxwatch.adapters.observations.contents import Contents
@@ -50,14 +50,7 @@ def summarise(path: Path) -> Summary | None:
     if not summaries:
         found = {"species": ", ".join(contents.gases) or "none that Fluxwatch knows"}
         return Summary(contents.format, 0, +Counter(other_species=contents.rows), None, "", found)
-    first = next(iter(summaries.values()))
-    if len(summaries) == 1:
-        return first
-    gases = {
-        name: {"kept": one.kept, "mean": one.mean, "unit": one.unit}
-        for name, one in summaries.items()
-    }
-    return replace(first, details={**first.details, "gases": gases})
+    return of_gases(summaries)
 
 
 def _summary(path: Path, contents: Contents, species: Species) -> Summary:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import xarray as xr
 
+from fluxwatch.adapters.inventory.gfed import FACTORS, factors_of
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.buckets import Entry, entry
 from fluxwatch.adapters.sources.store import PARTS, Store
@@ -14,15 +15,7 @@ from fluxwatch.adapters.subset import trim_maps
 from fluxwatch.config.sources import Fires
 from fluxwatch.core.windows import Window
 
-#: g per kg of dry matter (van der Werf et al. 2017, table 1).
-FACTORS = {
-    "DM_SAVA": {"ch4": 1.94, "co2": 1686.0},
-    "DM_BORF": {"ch4": 5.96, "co2": 1489.0},
-    "DM_TEMP": {"ch4": 3.36, "co2": 1647.0},
-    "DM_DEFO": {"ch4": 5.07, "co2": 1643.0},
-    "DM_PEAT": {"ch4": 20.8, "co2": 1703.0},
-    "DM_AGRI": {"ch4": 0.0, "co2": 1585.0},  # EDGAR has crop burning's methane, but not its CO2
-}
+_KINDS = [f"DM_{kind}" for kind in FACTORS["co2"]]
 _MONTHS = range(1, 13)
 
 
@@ -39,7 +32,7 @@ class _Fires:
     def fetch(self, day: Window) -> list[str]:
         gases = self.store.gases_from("fires")
         if lacking := [gas for gas in gases if not self.store.has(_name(gas))]:
-            trim = partial(trim_maps, names=list(FACTORS))
+            trim = partial(trim_maps, names=_KINDS)
             for year in self.source.years:
                 self.store.require(
                     self._entry(year, month).item(self.store.web, _part(year, month), trim)
@@ -75,7 +68,8 @@ class _Fires:
 
     def _emission(self, gas: str, year: int, month: int) -> xr.DataArray:
         burnt = xr.load_dataset(self.store.folder / _part(year, month), decode_times=False)
-        by_kind = [burnt[name].fillna(0) * grams[gas] / 1e3 for name, grams in FACTORS.items()]
+        factors = factors_of(gas, crops=gas == "co2")  # EDGAR has their methane, but not their CO2
+        by_kind = [burnt[f"DM_{kind}"].fillna(0) * grams / 1e3 for kind, grams in factors.items()]
         return xr.concat(by_kind, "kind").sum("kind").squeeze(drop=True)
 
 

@@ -54,10 +54,16 @@ CASES = {
     "dense": Case("Sixty towers", network="dense"),
     "fewer": Case("Half the members", members=0.5),
     "more": Case("Twice the members", members=2),
-    "none": Case("No inflation", inflation=None),
-    "gaussian": Case("Gaussian inflation", inflation=InflationSettings()),
-    "gamma": Case("Inverse-gamma inflation", inflation=InflationSettings(kind="inverse-gamma")),
-    "posterior": Case("Posterior inflation", inflation=InflationSettings(stage="posterior")),
+    # Where nothing is wrong that the filter does not know of, inflation stays at one.
+    **{
+        name: Case(f"Wrong weather and noise, with {words}", True, noisy=True, inflation=inflation)
+        for name, words, inflation in (
+            ("none", "no inflation", None),
+            ("gaussian", "Gaussian inflation", InflationSettings()),
+            ("gamma", "inverse-gamma inflation", InflationSettings(kind="inverse-gamma")),
+            ("posterior", "posterior inflation", InflationSettings(stage="posterior")),
+        )
+    },
 }
 
 

@@ -27,8 +27,9 @@ from fluxwatch.transport.sampling import level_weights
 
 # The factor by which a total is wrong, either way, and the error from place to place.
 _ERRORS = {"ch4": (1.25, 0.5), "co2": (1.2, 0.3), "exchange": (1.25, 0.2)}
-_WEATHER_ERROR, _TOWER_HEIGHT, _TOWER_ERROR = 0.2, 50.0, 0.15  # the last, of ``station_error``
-_NOISE = {"ch4": 20e-9, "co2": 3e-6}  # mol mol-1
+_WEATHER_ERROR, _TOWER_HEIGHT = 0.2, 50.0
+# In mol mol-1: of the made-up towers' instruments, and what a noisy case adds.
+_TOWER_ERROR, _NOISE = {"ch4": 2e-9, "co2": 0.2e-6}, {"ch4": 20e-9, "co2": 3e-6}
 
 
 class Truth:
@@ -98,11 +99,10 @@ class Truth:
             return Observations.join([window[gas] for window in day.observations]).sorted()
         site, hour = np.indices((min(TOWERS[network], self._towers.shape[1]), 24)).reshape(2, -1)
         start, ones = self._domain.day(day.day).start + hour * HOUR, np.ones(site.size)
-        error = _TOWER_ERROR * self._settings.species.gases[gas].amounts.station_error
         towers = Observations.at_points(
             dataset=np.full(site.size, network), site=site.astype(str), lon=self._towers[0, site],
             lat=self._towers[1, site], height=_TOWER_HEIGHT * ones, start=start, end=start + HOUR,
-            value=0 * ones, error=error * ones,
+            value=0 * ones, error=_TOWER_ERROR[gas] * ones,
         )  # fmt: skip
         return towers[within_solar_hours(towers, *self._settings.observations.stations.solar_hours)]
 
