@@ -1,34 +1,43 @@
 """Lanes beside the members: the components of their mean, and a run that no observation touches."""
 
+import numba
 import numpy as np
 
-from fluxwatch.core.arrays import Floats
+from fluxwatch.core.arrays import Floats, parallel_kernel
 from fluxwatch.core.sources import COMPONENTS
 
 TAGS = *COMPONENTS, "prior"
 #: The others hold only what the domain's own sources add, so they have no reference either.
 HAS_INFLOW = np.isin(TAGS, ("background", "prior")).astype(np.float32)
 
+_PARTS = len(COMPONENTS)
 _ANTHROPOGENIC, _BIOSPHERE = map(TAGS.index, ("anthropogenic", "biosphere"))
 _SOURCE_ERROR = 0.5  # relative, and the same for all: only the shares of a correction depend on it
 
 
+@parallel_kernel
 def reconcile(tags: Floats, members: Floats, background_error: float) -> None:
     """Make the components in ``tags[level, y, x, tag]`` sum to the members' mean, in place.
 
     They fall short by what the analysis has added, and by what the limiter and the members' own
     weather have done. That is shared among them in proportion to their variances.
     """
-    for level, ensemble in zip(tags, members, strict=True):
-        parts = level[..., : len(COMPONENTS)]
-        weights = np.square(parts * np.float32(_SOURCE_ERROR / background_error))
-        weights[..., 0] = 1
-        missing = np.einsum("yxm->yx", ensemble) / ensemble.shape[-1] - np.einsum("yxc->yx", parts)
-        change = weights * (missing / np.einsum("yxc->yx", weights))[..., None]
-        # No correction turns a source into a sink: the background takes what would.
-        kept = np.where(change * parts < -np.square(parts), -parts, change)[..., 1:]
-        parts[..., 1:] += kept
-        parts[..., 0] += missing - np.einsum("yxc->yx", kept)
+    rows, lanes = tags.reshape(-1, tags.shape[-1]), members.reshape(-1, members.shape[-1])
+    relative = (_SOURCE_ERROR / background_error) ** 2
+    for cell in numba.prange(len(rows)):
+        parts, mean, variance = rows[cell], 0.0, 1.0
+        for member in range(lanes.shape[1]):
+            mean += lanes[cell, member]
+        mean /= lanes.shape[1]
+        missing = mean - parts[0]
+        for n in range(1, _PARTS):
+            missing -= parts[n]
+            variance += relative * parts[n] ** 2
+        for n in range(1, _PARTS):
+            # No correction turns a source into a sink: the background takes what would.
+            parts[n] *= max(1 + missing * relative * parts[n] / variance, 0)
+            mean -= parts[n]
+        parts[0] = mean
 
 
 def cancelled(tags: Floats) -> Floats:

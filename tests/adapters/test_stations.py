@@ -237,6 +237,10 @@ def test_summary(file):
             "start": "2024-03-01T12:00:00Z",
             "end": "2024-03-01T12:00:00Z",
             "bbox": [10.5, 45, 10.5, 46],
+            "gases": {
+                "ch4": {"kept": 2, "mean": pytest.approx(2000), "unit": "ppb"},
+                "co": {"kept": 1, "mean": pytest.approx(1950.5), "unit": "ppb"},
+            },
         },
     }
 

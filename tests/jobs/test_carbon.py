@@ -21,6 +21,7 @@ from fluxwatch.state.lock import only_one
 from fluxwatch.synthetic.carbon_world import CarbonWorld
 from tests.adapters.flux_files import even, write
 from tests.adapters.observations.test_columns import oco2
+from tests.browser import chromium, show
 from tests.jobs.runs import cf_findings, command, dataset, day, notes, run
 
 PAPER = Path(__file__).parents[2] / "examples/paper-003.toml"
@@ -113,6 +114,24 @@ def test_the_report_has_both_gases_and_the_other_inventories(settings):
     assert '<th scope="row">Same</th><td>1.30</td>' in page
     rows = pd.read_csv(made["table"]).query("species == 'co2' and sector == 'all'")
     np.testing.assert_allclose(rows.posterior_co2e, rows.posterior)
+
+
+@pytest.mark.services
+def test_the_page_of_two_gases_fits_a_phone_and_its_links_lead_somewhere(product):
+    with chromium() as browser:
+        show(browser, product / "report.html", 320)
+        assert browser.get_log("browser") == []
+        width, names, links = browser.execute_script(
+            """const all = selector => [...document.querySelectorAll(selector)];
+            return [
+                document.documentElement.scrollWidth,
+                all("[id]").map(one => one.id),
+                all("a").map(one => one.hash.slice(1)),
+            ];"""
+        )
+    assert width <= 320
+    assert len(names) == len(set(names))
+    assert {"co2", "apart-co2"} < set(links) < set(names)
 
 
 def test_the_prior_at_stations_owes_nothing_to_observations(configure, product):
