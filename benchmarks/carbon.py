@@ -1,6 +1,7 @@
 """Skill on the synthetic carbon twin, through the demo's own files.
 
-Seeds from 100 up served to choose the settings, and are never scored.
+Seeds from 100 up served to choose the settings, and seeds 1 to 5 to choose sharp sampling.
+None of those is scored.
 """
 
 import multiprocessing
@@ -11,13 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.rig import rewrite
-from benchmarks.skill import DAYS, SEEDS, run_on_one_core, twin
+from benchmarks.skill import DAYS, run_on_one_core, twin
 from benchmarks.timing import Result
 from fluxwatch.core.units import PPB
 from fluxwatch.jobs.demo import score_demo, write_demo
 from fluxwatch.jobs.score import Score
 from fluxwatch.synthetic.carbon_world import CarbonWorld
 
+SEEDS = range(6, 11)
 _SCORES = "region_error_reduction", "cell_error_reduction", "coverage_90", "total_bias"
 _WAYS: dict[str, dict[str, object]] = {
     "": {},

@@ -133,6 +133,8 @@ class GasSettings(Section):
     """Noise on the first air and on the inflow that is never estimated, as a share of them."""
     air_error_km: tuple[PositiveFloat, PositiveFloat] = (200.0, 1.0)
     """Its correlation lengths, across and upward."""
+    sharp_sampling: bool = False
+    """Undo the smoothing of cells when sampling at a point. Otherwise it is bilinear."""
     alert_tonnes_per_hour: NonNegativeFloat = 1.0
     """The smallest change of a region, or of a patch of cells, that raises an alert."""
 
@@ -225,6 +227,8 @@ class CarbonDioxideSettings(GasSettings):
     broad_error: Spread = 0.2
     reversion_days: PositiveFloat = 365.0
     floor: Share = 0.005
+    # Only their peaks tell fossil plumes from respiration, so blunt ones would raise the total.
+    sharp_sampling: bool = True
     alert_tonnes_per_hour: NonNegativeFloat = 300.0
     background_ppm: Annotated[float, Field(ge=300, le=700)] = 420.0
     background_error_ppm: NonNegativeFloat = 10.0

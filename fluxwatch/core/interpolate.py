@@ -13,7 +13,7 @@ from fluxwatch.core.grid import Grid
 
 @dataclass(frozen=True)
 class Stencil:
-    """The four cells around each of some points, and their weights, both ``[point, 4]``."""
+    """The cells around each of some points, and their weights, both ``[point, cell]``."""
 
     cells: Ints  # indices into the flattened [y, x]
     weights: Floats
@@ -37,10 +37,30 @@ class Stencil:
         weights = [along_y * along_x for along_y in (1 - up, up) for along_x in (1 - right, right)]
         return cls(np.stack(cells, axis=-1), np.stack(weights, axis=-1))
 
+    @classmethod
+    def sharp(cls, grid: Grid, lon: Floats, lat: Floats) -> "Stencil":
+        """Find the weights of sixteen cells that give a point's own value, from the cells' means.
+
+        They are exact for a parabola, where the bilinear ones cut off every peak.
+        """
+        x, y = grid.project(lon.ravel(), lat.ravel())
+        (rows, along_y), (columns, along_x) = _four_cells(y, grid.y), _four_cells(x, grid.x)
+        cells = rows[:, :, None] * grid.shape[1] + columns[:, None]
+        return cls(cells.reshape(-1, 16), (along_y[:, :, None] * along_x[:, None]).reshape(-1, 16))
+
     def apply(self, values: Floats) -> Floats:
         """Turn ``[..., y, x]`` into ``[level, point]``, with one level if there were none."""
         levels = np.ascontiguousarray(values, np.float32).reshape(-1, np.prod(values.shape[-2:]))
         return _blend(levels, self.cells, self.weights)
+
+
+def _four_cells(points: Floats, centres: Floats) -> tuple[Ints, Floats]:
+    """Take from a straight line the curvature that it adds, and that a cell's mean has added."""
+    t, first = np.modf(np.interp(points, centres, np.arange(centres.size)))
+    bend = t * (1 - t) / 2 + 1 / 24
+    weights = [-bend * (1 - t), 1 - t + bend * (2 - 3 * t), t + bend * (3 * t - 1), -bend * t]
+    cells = np.clip(first.astype(np.int64)[:, None] + np.arange(-1, 3), 0, centres.size - 1)
+    return cells, np.stack(weights, axis=-1)
 
 
 @lru_cache(maxsize=8)
@@ -78,7 +98,7 @@ def _blend(values: Floats, cells: Ints, weights: Floats) -> Floats:
         level = values[k]
         for point in range(len(cells)):
             total = 0.0
-            for corner in range(4):
+            for corner in range(cells.shape[1]):
                 total += weights[point, corner] * level[cells[point, corner]]
             out[k, point] = total
     return out

@@ -97,7 +97,8 @@ class BuiltInForecast:
     ) -> Samples:
         members, reference = state.concentration.shape[-1], self._reference(gas)
         lanes = np.concatenate([state.concentration, state.tags], axis=-1)
-        sampler = Sampler(seen, self.mesh, window, reference, lanes.shape[-1])
+        sharp = self.settings.species.gases[gas].sharp_sampling
+        sampler = Sampler(seen, self.mesh, window, reference, lanes.shape[-1], sharp=sharp)
         weather = [air for air in self.weather if window.start <= air.time <= window.end]
         transport.run(lanes, self._tracer(gas, state, window), weather, sampler)
         state.concentration[:], state.tags[:] = lanes[..., :members], lanes[..., members:]

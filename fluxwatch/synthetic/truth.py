@@ -12,10 +12,16 @@ from fluxwatch.transport.sampling import Sampler
 
 
 def sample_truth(
-    concentration: Floats, tracer: Tracer, mesh: Mesh, weather: Sequence[Air], targets: Observations
+    concentration: Floats,
+    tracer: Tracer,
+    mesh: Mesh,
+    weather: Sequence[Air],
+    targets: Observations,
+    *,
+    sharp: bool = False,
 ) -> Floats:
     """Advance one lane in place through some weather, and return its value at each target."""
     span = Window(weather[0].time, weather[-1].time)
-    sampler = Sampler(targets, mesh, span, float(tracer.reference), lanes=1)
+    sampler = Sampler(targets, mesh, span, float(tracer.reference), lanes=1, sharp=sharp)
     Transport(mesh).run(concentration, tracer, weather, sampler)
     return sampler.equivalents[:, 0]

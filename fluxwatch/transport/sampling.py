@@ -4,7 +4,7 @@ import numpy as np
 
 from fluxwatch.core.arrays import Floats, Ints, kernel
 from fluxwatch.core.interpolate import Stencil
-from fluxwatch.core.observations import Observations
+from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.windows import Window
 from fluxwatch.transport.mesh import Mesh
 from fluxwatch.transport.steps import LONGEST_CYCLE
@@ -52,12 +52,20 @@ class Sampler:
 
     Concentrations are taken as linear in time between the model's cycles, so an instant is
     interpolated and a span is averaged. The part of a span beyond the window is left out.
+    With ``sharp``, all but satellites, which see whole cells, take ``Stencil.sharp``.
     """
 
     def __init__(
-        self, observations: Observations, mesh: Mesh, window: Window, reference: float, lanes: int
+        self,
+        observations: Observations,
+        mesh: Mesh,
+        window: Window,
+        reference: float,
+        lanes: int,
+        *,
+        sharp: bool = False,
     ) -> None:
-        self._stencil = Stencil.around(mesh.grid, observations.lon, observations.lat)
+        self._stencil = _stencil(observations, mesh, sharp)
         self._levels, offset = level_weights(observations, mesh)
         #: How much each equivalent rises when the whole domain rises by one.
         self.sensitivity: Floats = self._levels.sum(axis=1)
@@ -87,6 +95,17 @@ class Sampler:
         return np.asarray(self._constant[:, None] + self.departures)
 
 
+def _stencil(observations: Observations, mesh: Mesh, sharp: bool) -> Stencil:
+    plain = Stencil.around(mesh.grid, observations.lon, observations.lat)
+    if not sharp:
+        return plain
+    stencil = Stencil.sharp(mesh.grid, observations.lon, observations.lat)
+    wide = observations.on(Platform.SATELLITE)
+    stencil.cells[wide, :4], stencil.weights[wide] = plain.cells[wide], 0
+    stencil.weights[wide, :4] = plain.weights[wide]
+    return stencil
+
+
 @kernel
 def _gather(
     q: Floats,
@@ -107,7 +126,7 @@ def _gather(
         if end[n] <= previous or start[n] > now + longest_cycle:
             continue
         sample[:] = 0.0
-        for corner in range(4):
+        for corner in range(cells.shape[1]):
             for k in range(len(q)):
                 weight = weights[n, corner] * levels[n, k]
                 if abs(weight) > 1e-12:

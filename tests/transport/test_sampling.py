@@ -98,3 +98,20 @@ def test_the_operator_equals_the_imis(samples, record_property):
     difference = np.abs(np.average(values, axis=0, weights=counts) - theirs).max()
     record_property("difference", float(difference))
     assert difference < 0.01
+
+
+def test_sharp_samples_recover_a_parabola_from_cell_means_and_leave_satellites_alone():
+    mesh = Mesh(Grid.from_box(0, 0, 6, 6, 1), layers=4)
+    lon, lat = mesh.grid.centres
+    means = (lon**2 + 1 / 12) * (1 + lat)
+    field = np.broadcast_to(means[..., None], (*mesh.shape, 1)).astype(np.float32)
+    seen = Observations.join([points([2.5, 3.2], [2.5, 2.9]), columns(2.5, 2.5)])
+    values = []
+    for sharp in (False, True):
+        sampler = Sampler(seen, mesh, Window(NOON, NOON + HOUR), 0.0, 1, sharp=sharp)
+        for seconds in (0.0, 900.0):
+            sampler(field, seconds)
+        values.append(sampler.departures[:, 0])
+    assert values[1][:2] == pytest.approx([2.5**2 * 3.5, 3.2**2 * 3.9], rel=1e-5)
+    assert values[0][1] > 1.02 * values[1][1]
+    assert values[1][2] == pytest.approx(values[0][2])

@@ -109,13 +109,14 @@ class Truth:
     def _sample(self, gas: str, wrong_weather: bool) -> list[dict[Network, Observations]]:
         """Run the true air through all days, the first of them several times to fill it."""
         air = self._days[0].first_fields[gas][..., None].astype(np.float32)
+        sharp = self._settings.species.gases[gas].sharp_sampling
         seen, lead = [], [self._days[0]] * 3
         for day in (*lead, *self._days):
             weather = list(map(self._wrong, day.weather)) if wrong_weather else day.weather
             parts = {network: self._targets(network, gas, day) for network in get_args(Network)}
             tracer = self._tracer(gas, day.drivers[gas], weather[0].time)
             targets = Observations.join(list(parts.values()))
-            values = sample_truth(air, tracer, self._domain.mesh, weather, targets)
+            values = sample_truth(air, tracer, self._domain.mesh, weather, targets, sharp=sharp)
             split = np.split(values, np.cumsum([len(part) for part in parts.values()])[:-1])
             seen.append({n: replace(parts[n], value=v) for n, v in zip(parts, split, strict=True)})
         return seen[len(lead) :]
