@@ -4,7 +4,17 @@ import argparse
 import importlib
 import json
 
-QUICK = "day", "carbon_day", "advection", "filter", "inflation", "service", "table", "report"
+QUICK = (
+    "day",
+    "carbon_day",
+    "advection",
+    "filter",
+    "chemistry",
+    "inflation",
+    "service",
+    "table",
+    "report",
+)
 SLOW = "skill", "carbon", "spread", "preview", "alerts", "kills", "soak"
 
 

@@ -27,6 +27,7 @@ overload: Callable[..., Callable[[Callable[..., Any]], Callable[..., Any]]] = ex
 
 _INT = ir.IntType(32)
 _INDICES = ir.VectorType(_INT, WIDTH)
+_SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
 _FLAGS = ("contract", "nsz")
 
 
@@ -187,3 +188,71 @@ def prefetch(typing: Any, array: Any, index: Any, ahead: Any) -> Any:
         _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, second_level, of_data)
 
     return types.void(array, types.intp, types.intp), emit
+
+
+class Traced:
+    """A float32 vector inside an intrinsic: plain Python arithmetic on it emits instructions."""
+
+    def __init__(self, builder: Any, value: Any) -> None:
+        self._builder, self._value = builder, value
+
+    @classmethod
+    def filled(cls, builder: Any, number: Any) -> "Traced":
+        """Put a compiled number into every lane."""
+        return cls(builder, _broadcast(builder, number))
+
+    @classmethod
+    def element(cls, builder: Any, data: Any, index: int) -> "Traced":
+        """Do so with one element of a contiguous array."""
+        return cls.filled(builder, builder.load(builder.gep(data, [_INT(index)])))
+
+    @classmethod
+    def row(cls, builder: Any, data: Any, index: int) -> "Traced":
+        """Read one row of a contiguous ``[row, WIDTH]``."""
+        return cls(builder, builder.load(_row(builder, data, index), align=4))
+
+    def store(self, data: Any, index: int) -> None:
+        """Write such a row."""
+        self._builder.store(self._value, _row(self._builder, data, index), align=4)
+
+    def max(self, other: "Traced | float") -> "Traced":
+        """Take the greater in each lane."""
+        a, b = self._value, self._operand(other)
+        return Traced(
+            self._builder, self._builder.select(self._builder.fcmp_ordered(">", a, b), a, b)
+        )
+
+    def reduced(self, how: str) -> Any:
+        """Return the lanes' sum for "fadd", or their greatest for "fmax", as a compiled number."""
+        kind, name = _SINGLES.element, f"llvm.vector.reduce.{how}.v{WIDTH}f32"
+        call = _call(self._builder, name, kind, *[kind(0)] * (how == "fadd"), self._value)
+        call.fastmath.add("reassoc")
+        return call
+
+    def _operand(self, other: "Traced | float") -> Any:
+        return other._value if isinstance(other, Traced) else _SINGLES([float(other)] * WIDTH)
+
+    def _emit(self, name: str, a: "Traced | float", b: "Traced | float") -> "Traced":
+        value = _instruction(name)(self._builder, self._operand(a), self._operand(b))
+        return Traced(self._builder, value)
+
+    def __add__(self, other: "Traced | float") -> "Traced":
+        return self._emit("fadd", self, other)
+
+    def __sub__(self, other: "Traced | float") -> "Traced":
+        return self._emit("fsub", self, other)
+
+    def __rsub__(self, other: float) -> "Traced":
+        return self._emit("fsub", other, self)
+
+    def __mul__(self, other: "Traced | float") -> "Traced":
+        return self._emit("fmul", self, other)
+
+    def __rtruediv__(self, other: float) -> "Traced":
+        return self._emit("fdiv", other, self)
+
+    __rmul__ = __mul__
+
+
+def _row(builder: Any, data: Any, index: int) -> Any:
+    return builder.bitcast(builder.gep(data, [_INT(index * WIDTH)]), _SINGLES.as_pointer())

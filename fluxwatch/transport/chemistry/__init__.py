@@ -1,0 +1,1 @@
+"""Gas-phase chemistry: a table of reactions, and a stiff solver that is compiled from any table."""

@@ -1,0 +1,135 @@
+"""The compiled solver: a Rosenbrock step traced into vector instructions, under step control.
+
+numba's cache tells mechanisms apart, but misses edits to ``mechanism.py`` and ``rosenbrock.py``:
+run ``make clean`` after making one.
+"""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, reduce
+from operator import add
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+
+from fluxwatch.core.arrays import Floats, Ints, parallel_kernel
+from fluxwatch.core.simd import WIDTH, Traced, load, store
+from fluxwatch.transport.chemistry.mechanism import Mechanism
+from fluxwatch.transport.chemistry.rosenbrock import step
+
+_LEAST = 1e-12  # no amount falls below this: products of much less would be denormal, and slow
+_SHORTEST, _MOST_TRIES = 1e-9, 2000  # the first as a share of the span
+_BLOCK = 64  # cells that a thread takes with one set of buffers
+
+
+class Solver:
+    """Advances ``[species, cell, lane]``. Sixteen lanes of a cell share their steps.
+
+    A step's error in each species of ``floors`` must stay under ``tolerance`` times the sum of its
+    amount and its floor. The others, such as radicals, follow those.
+    """
+
+    def __init__(
+        self, equations: Sequence[str], floors: Mapping[str, float], tolerance: float
+    ) -> None:
+        self.mechanism = Mechanism.parse(equations)
+        self._advance = _compiled(json.dumps([list(equations), dict(floors)]))
+        self._tolerance = np.float32(tolerance)
+
+    def advance(
+        self, amounts: Floats, constants: Floats, factors: Floats, seconds: float
+    ) -> tuple[Ints, Ints]:
+        """Advance float32 ``amounts`` in place; return each cell's tries, and its failures.
+
+        ``constants`` is ``[cell, equation]``, and ``factors`` is ``[factor, lane]``. A step that is
+        too inexact is tried again shorter. Lanes that fail even so are left as they were.
+        """
+        (species, cells, lanes), mechanism = amounts.shape, self.mechanism
+        if amounts.dtype != np.float32 or not amounts.flags.c_contiguous:
+            raise ValueError("the amounts must be a contiguous float32 array")
+        wanted = len(mechanism.species), (cells, len(mechanism.equations))
+        if (species, constants.shape, factors.shape) != (*wanted, (len(mechanism.factors), lanes)):
+            raise ValueError("the amounts, constants and factors do not fit the mechanism")
+        tries, failures = np.zeros((2, cells), np.int32)
+        single = (np.ascontiguousarray(one, np.float32) for one in (constants, factors))
+        self._advance(amounts, *single, float(seconds), self._tolerance, tries, failures)
+        return tries, failures
+
+
+@extending.intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def _try_step(
+    typing: Any, text: Any, before: Any, after: Any, constants: Any, factors: Any, seconds: Any
+) -> Any:
+    """Fill ``after[species, WIDTH]``; return the largest relative error, or NaN."""
+    if not isinstance(text, types.StringLiteral):
+        return None
+    equations, floors = json.loads(text.literal_value)
+    mechanism = Mechanism.parse(equations)
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
+        old, new, rates, own = (
+            context.make_array(kind)(context, builder, value).data
+            for kind, value in zip(signature.args[1:5], values[1:5], strict=True)
+        )
+        amounts, errors = step(
+            mechanism,
+            [Traced.row(builder, old, n) for n in range(len(mechanism.species))],
+            [Traced.element(builder, rates, n) for n in range(len(equations))],
+            {name: Traced.row(builder, own, n) for n, name in enumerate(mechanism.factors)},
+            Traced.filled(builder, values[5]),
+        )
+        worst, everything = 0 * amounts[0], reduce(add, amounts)
+        for index, name in enumerate(mechanism.species):
+            (kept := amounts[index].max(_LEAST)).store(new, index)
+            if name in floors:  # what is cut off below zero is an error too
+                size = errors[index].max(0 - errors[index]) + (kept - amounts[index])
+                worst = worst.max(size * (1 / (kept + floors[name])))
+        return builder.fadd(worst.reduced("fmax"), (0 * everything).reduced("fadd"))
+
+    return types.float32(text, before, after, constants, factors, types.float32), emit
+
+
+@cache
+def _compiled(text: str) -> Callable[..., None]:
+    @parallel_kernel
+    def advance(
+        amounts: Floats,
+        constants: Floats,
+        factors: Floats,
+        span: float,
+        tolerance: float,
+        tries: Ints,
+        failures: Ints,
+    ) -> None:
+        species, cells, lanes = amounts.shape
+        for block in numba.prange(-(-cells // _BLOCK)):
+            work = np.empty((2, species, WIDTH), np.float32)
+            own = np.empty((len(factors), WIDTH), np.float32)
+            for cell in range(block * _BLOCK, min((block + 1) * _BLOCK, cells)):
+                for first in range(0, lanes, WIDTH):
+                    boxes = amounts[:, cell, first : first + WIDTH]
+                    for n in range(species):
+                        store(work[0], n, load(boxes, n))
+                    for n in range(len(factors)):
+                        store(own, n, load(factors[:, first : first + WIDTH], n))
+                    left, seconds, now, count = span, span, 0, 0
+                    while left > 0 and count < _MOST_TRIES and seconds > _SHORTEST * span:
+                        # Equal steps to the end, so that the last is no sliver.
+                        seconds = left / np.ceil(left / seconds)
+                        error = _try_step(
+                            text, work[now], work[1 - now], constants[cell], own, seconds
+                        )
+                        count, ratio = count + 1, error / tolerance
+                        if ratio <= 1:
+                            left, now = left - seconds, 1 - now
+                        # The comparison is false for NaN too.
+                        seconds *= min(0.9 / np.sqrt(ratio), 8.0) if ratio < 100 else 0.1
+                    tries[cell] += count
+                    failures[cell] += left > 0
+                    for n in range(0 if left > 0 else species):
+                        store(boxes, n, load(work[now], n))
+
+    return advance
