@@ -5,7 +5,7 @@ run ``make clean`` after making one.
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, reduce
 from operator import add
 from typing import Any
@@ -33,10 +33,10 @@ class Solver:
     """
 
     def __init__(
-        self, equations: Sequence[str], floors: Mapping[str, float], tolerance: float
+        self, equations: Iterable[str], floors: Mapping[str, float], tolerance: float
     ) -> None:
-        self.mechanism = Mechanism.parse(equations)
-        self._advance = _compiled(json.dumps([list(equations), dict(floors)]))
+        self.mechanism = Mechanism.parse(lines := list(equations))
+        self._advance = _compiled(json.dumps([lines, dict(floors)]))
         self._tolerance = np.float32(tolerance)
 
     def advance(
