@@ -78,6 +78,12 @@ def test_lanes_differ_by_their_factors():
     assert hcho[1] > 1.05 > 0.95 > no2[2]
 
 
+def test_lanes_that_only_fill_a_vector_take_no_steps_of_their_own():
+    first, day = varied_day(TABLE, 20, 1, seed=2)
+    alone, full = (through(first.repeat(lanes, axis=-1), day[:4])[0] for lanes in (1, 16))
+    np.testing.assert_array_equal(alone, full[..., :1])
+
+
 def test_a_cell_that_fails_is_counted_and_left_as_it_was():
     first, day = varied_day(TABLE, 3, 2, seed=2)
     sound = through(first, day[:1])[0]

@@ -16,7 +16,7 @@ from llvmlite import ir
 from numba import extending, types
 
 from fluxwatch.core.arrays import Floats, Ints, parallel_kernel
-from fluxwatch.core.simd import WIDTH, Traced, load, store
+from fluxwatch.core.simd import WIDTH, Traced, by_sign, load, store
 from fluxwatch.transport.chemistry.mechanism import Mechanism
 from fluxwatch.transport.chemistry.rosenbrock import step
 
@@ -105,16 +105,20 @@ def _compiled(text: str) -> Callable[..., None]:
         failures: Ints,
     ) -> None:
         species, cells, lanes = amounts.shape
+        ones = np.ones((1, lanes), np.float32)
         for block in numba.prange(-(-cells // _BLOCK)):
             work = np.empty((2, species, WIDTH), np.float32)
             own = np.empty((len(factors), WIDTH), np.float32)
             for cell in range(block * _BLOCK, min((block + 1) * _BLOCK, cells)):
                 for first in range(0, lanes, WIDTH):
                     boxes = amounts[:, cell, first : first + WIDTH]
+                    # Lanes beyond the last copy the first: as empty air they would set the steps.
+                    is_real = load(ones[:, first:], 0)
                     for n in range(species):
-                        store(work[0], n, load(boxes, n))
+                        store(work[0], n, by_sign(is_real, load(boxes, n), boxes[n, 0]))
                     for n in range(len(factors)):
-                        store(own, n, load(factors[:, first : first + WIDTH], n))
+                        given = load(factors[:, first:], n)
+                        store(own, n, by_sign(is_real, given, factors[n, first]))
                     left, seconds, now, count = span, span, 0, 0
                     while left > 0 and count < _MOST_TRIES and seconds > _SHORTEST * span:
                         # Equal steps to the end, so that the last is no sliver.
