@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fluxwatch.config import Settings
+from fluxwatch.config import GasSettings, Settings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.sources import COMPONENTS, Sources, default_component, default_heights
@@ -151,8 +151,13 @@ class BuiltInForecast:
             replace(drivers.inflow, offsets=offsets, gain=is_whole),
             emissions if drivers.hourly else emissions(window),
             np.stack([self.mesh.release_profile(*heights) for heights in sectors_at]),
-            1 / (gas.lifetime_years * YEAR) if gas.lifetime_years else 0.0,
+            loss_rate(gas),
         )
+
+
+def loss_rate(gas: GasSettings) -> float:
+    """Return a gas's first-order loss in s-1."""
+    return 1 / (gas.lifetime_years * YEAR) if gas.lifetime_years else 0.0
 
 
 def release_heights(

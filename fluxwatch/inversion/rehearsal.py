@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 
@@ -61,21 +62,7 @@ class Rehearsal:
     ) -> None:
         """Keep a coarse copy of a day's inputs."""
         step = np.gcd(_WEATHER_HOURS, self._settings.filter.window_hours) * HOUR
-        names = (
-            "surface_pressure",
-            "column_mass",
-            "u",
-            "v",
-            "scale_height",
-            "mixing_depth",
-            "updraught",
-            "cloud_top",
-        )
-        airs = [
-            replace(air, **{name: self._mean(getattr(air, name)) for name in names})  # type: ignore[arg-type]
-            for air in weather
-            if not (air.time - weather[0].time) % step
-        ]
+        airs = [self._coarse_air(air) for air in weather if not (air.time - weather[0].time) % step]
         coarse = {gas: self._coarsened(one) for gas, one in drivers.items()}
         merged = [{gas: self._merged(one) for gas, one in part.items()} for part in seen]
         self._days.append(SampleDay(airs, coarse, merged))
@@ -106,6 +93,12 @@ class Rehearsal:
             gas: (self._refined(state.log_factors[-1]), self._refined(state.free_log_factors[-1]))
             for gas, state in ensemble.items()
         }
+
+    def _coarse_air(self, air: Air) -> Air:
+        maps: dict[str, Any] = {
+            name: self._mean(one) for name, one in vars(air).items() if isinstance(one, np.ndarray)
+        }
+        return replace(air, **maps)
 
     def _coarsened(self, drivers: Drivers) -> Drivers:
         fine = drivers.sources

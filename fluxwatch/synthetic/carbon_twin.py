@@ -29,7 +29,7 @@ from fluxwatch.synthetic.formats.edgar import write_edgar
 from fluxwatch.synthetic.formats.surface import write_seaflux, write_vegetation
 from fluxwatch.synthetic.instruments import station_table, tower_targets
 from fluxwatch.synthetic.truth import sample_truth
-from fluxwatch.synthetic.twin import LEAD_DAYS, write_weather
+from fluxwatch.synthetic.twin import LEAD_DAYS, SHARED_SETTINGS, write_weather
 from fluxwatch.synthetic.world import LEVELS, START
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.biosphere import TABLES, hourly_weather, vprm
@@ -44,25 +44,9 @@ _BOUNDARY_GRID = Grid.from_box(122.625, 31.125, 133.125, 41.625, 0.75)
 # The reference, the loss rate in s-1, and the instruments' noise.
 _GASES = {"ch4": (1900e-9, 1 / (9.1 * YEAR), 2e-9), "co2": (420e-6, 0.0, 0.2e-6)}
 
-_SETTINGS = """\
-# A synthetic twin: every input in this folder is made up. Run it with `fluxwatch run`.
-start = {start}
-end = {end}
-seed = {seed}
-synthetic = true
-
-[domain]
-bbox = {box}
-cell_degrees = {cell}
-regions = "inputs/regions.geojson"
-
-[weather]
-files = "inputs/weather"
-
-[species.ch4]
-inventory = "inputs/inventory"
-boundary = "inputs/boundary"
-
+_SETTINGS = (
+    SHARED_SETTINGS
+    + """\
 [species.co2]
 inventory = "inputs/inventory"
 boundary = "inputs/boundary"
@@ -82,6 +66,7 @@ half_width_km = 90
 upwind_hours = 2
 lag_days = 2
 """
+)
 
 
 def settings_text(world: CarbonWorld, days: int) -> str:

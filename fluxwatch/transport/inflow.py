@@ -1,7 +1,7 @@
 """The air that enters through the domain's four edges."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -33,10 +33,6 @@ class Inflow:
     def uniform(cls, shape: tuple[int, int, int], departure: float = 0.0) -> "Inflow":
         """Let the same air in everywhere and always."""
         return cls.from_fields(np.array([EPOCH]), [np.full(shape, departure)])
-
-    def with_offsets(self, offsets: Floats) -> "Inflow":
-        """Give each lane its own error along the edges."""
-        return replace(self, offsets=offsets)
 
     def at(self, time: np.datetime64) -> Floats:
         """Return the part that the lanes share, ``[level, edge cell]``."""

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -174,7 +176,7 @@ def test_loss_acts_on_the_whole_mole_fraction():
 def test_air_enters_only_through_the_upwind_edge():
     q, gas = np.zeros((*SMALL.shape, 4), np.float32), tracer(SMALL, 4)
     offsets = np.repeat(np.eye(4), 8, axis=0)  # lane 0 marks the west, then east, south and north
-    gas = type(gas)(CH4, 0.0, gas.inflow.with_offsets(offsets), gas.emissions, gas.release)
+    gas = type(gas)(CH4, 0.0, replace(gas.inflow, offsets=offsets), gas.emissions, gas.release)
     Transport(SMALL).run(q, gas, steady_weather(SMALL, 24, u=-10.0))
     np.testing.assert_allclose(q, np.broadcast_to([0, 1, 0, 0], q.shape), atol=1e-3)
 

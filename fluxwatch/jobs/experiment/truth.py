@@ -13,9 +13,9 @@ from fluxwatch.core.noise import generator
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.selection import within_solar_hours
 from fluxwatch.core.sources import EXCHANGES, UNLISTED, Sources
-from fluxwatch.core.units import SPECIES, YEAR
+from fluxwatch.core.units import SPECIES
 from fluxwatch.core.windows import EPOCH, HOUR, Window
-from fluxwatch.inversion.forecast import Drivers, release_heights
+from fluxwatch.inversion.forecast import Drivers, loss_rate, release_heights
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.experiment.matrix import INFLOW_BIAS, TOWERS, Case, Network
 from fluxwatch.jobs.prepare import PreparedDay
@@ -130,7 +130,7 @@ class Truth:
             return np.stack([true[which].sum(axis=0) for which in sectors_at.values()])[..., None]
 
         release = np.stack([mesh.release_profile(*heights) for heights in sectors_at])
-        loss = 1 / (gas.lifetime_years * YEAR) if gas.lifetime_years else 0.0
+        loss = loss_rate(gas)
         return Tracer(
             SPECIES[name], gas.amounts.background, drivers.inflow, emissions, release, loss
         )
