@@ -3,7 +3,7 @@
 from typing import Any
 
 from fluxwatch.cli.output import print_facts, print_table
-from fluxwatch.config.species import GAS_UNITS, UNITS
+from fluxwatch.config.gas import UNITS
 
 
 def print_status(status: dict[str, Any]) -> None:
@@ -64,7 +64,7 @@ def print_status(status: dict[str, Any]) -> None:
                 gas,
                 kind,
                 one["count"],
-                unit := GAS_UNITS[gas],
+                unit := "ppm" if gas == "co2" else "ppb",
                 *(f"{one[key] * UNITS['ppb'] / UNITS[unit]:.2f}" for key in scores),
                 f"{one['chi_square']:.2f}",
             )

@@ -1,5 +1,6 @@
 """Typed settings from one TOML file. Keys carry their unit; paths are relative to the file."""
 
+from fluxwatch.config.gas import GasSettings
 from fluxwatch.config.observations import StationSettings, TropomiSettings
 from fluxwatch.config.science import (
     AlertSettings,
@@ -9,7 +10,6 @@ from fluxwatch.config.science import (
     WeatherSettings,
 )
 from fluxwatch.config.settings import Settings, load_settings
-from fluxwatch.config.species import GasSettings
 
 __all__ = [
     "AlertSettings",

@@ -2,7 +2,7 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 
-from fluxwatch.config.roles import BOUNDARIES, SATELLITES
+from fluxwatch.config.roles import ORBITS
 from fluxwatch.config.settings import Settings
 
 DAY = timedelta(1)
@@ -34,15 +34,15 @@ def look_back(settings: Settings) -> timedelta:
 def waits(settings: Settings) -> dict[str, timedelta]:
     """Return how long after a day each source in use may take to deliver it."""
     days, seen = {"weather": settings.weather.wait_days}, settings.observations
-    for role, gas in SATELLITES.items():
-        # With no wait, OCO-2 would always seem late.
-        if settings.inputs(role) and (role == "tropomi_ch4" or seen.satellite_of(gas).wait_days):
-            days[role] = seen.satellite_of(gas).wait_days
-    if seen.stations.files:
+    for role, satellite in seen.satellites.items():
+        # With no wait, a product that comes weeks later would always seem late.
+        if settings.inputs(role) and (role in ORBITS or satellite.wait_days):
+            days[role] = satellite.wait_days
+    if settings.inputs("stations"):
         days["stations"] = seen.stations.wait_days
-    for role, gas in BOUNDARIES.items():
-        if settings.inputs(role) and (wait := settings.species.gases[gas].boundary_wait_days):
-            days[role] = wait
+    for role, table in settings.inflows.items():
+        if settings.inputs(role) and table.boundary_wait_days:
+            days[role] = table.boundary_wait_days
     return {role: number * DAY for role, number in days.items()}
 
 

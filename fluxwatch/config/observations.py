@@ -1,38 +1,15 @@
 """What is observed, and how far it is trusted."""
 
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
+from fluxwatch.config.columns import CoSettings, HchoSettings, MopittSettings, No2Settings
+from fluxwatch.config.roles import SATELLITES, Role
+from fluxwatch.config.satellite import SatelliteSettings
 from fluxwatch.config.section import Days, Files, Section, Share, TimeZone
-from fluxwatch.config.species import UNITS
 
 Hour = Annotated[float, Field(ge=0, le=24)]
-
-
-class SatelliteAmounts(NamedTuple):
-    """A satellite's settings of those names, in mol mol-1."""
-
-    model_error: float
-    constant_bias: float
-    albedo_bias: float
-    latitude_bias: float
-
-
-class SatelliteSettings(Section):
-    """What all satellites have."""
-
-    unit: ClassVar[str]
-
-    files: Files = ()
-    wait_days: Days
-    error_correlation: Share
-
-    @property
-    def amounts(self) -> SatelliteAmounts:
-        """The settings that are mole fractions."""
-        values = (getattr(self, f"{name}_{self.unit}") for name in SatelliteAmounts._fields)
-        return SatelliteAmounts(*(UNITS[self.unit] * value for value in values))
 
 
 class TropomiSettings(SatelliteSettings):
@@ -42,8 +19,6 @@ class TropomiSettings(SatelliteSettings):
 
     wait_days: Days = 7
     """For how long a day's orbits are expected; the offline product is two to six days late."""
-    hold_day: bool = True
-    """Let a day wait for them. Otherwise it is published at once, and revised when they come."""
     min_qa: Share = 0.5
     """Pixels need a quality value above this."""
     min_albedo: Share = 0.05
@@ -99,6 +74,8 @@ class StationSettings(Section):
 
     files: Files = ()
     """Tables as text, spreadsheets or Parquet, and the networks' own formats."""
+    site_lists: Files = ()
+    """The lists that give the positions of CNEMC's sites."""
     wait_days: Days = 2
     """For how long a day waits for a table that reaches its end."""
     time_zone: TimeZone | None = None
@@ -127,13 +104,34 @@ class StationSettings(Section):
     """The correlation between a site's errors within a window."""
 
 
+class MonitorSettings(Section):
+    """What differs for the stations of NO2, HCHO, CO and O3, which crowd in towns."""
+
+    solar_hours: tuple[Hour, Hour] = (10.0, 18.0)
+    """The span of local solar time that is assimilated. Ozone is judged at all hours."""
+    withhold_by_cell: bool = False
+    """Withhold one site of each cell that has several, in place of a share of all."""
+    errors: Literal["model", "elbern"] = "model"
+    """Those of other stations, or the errors of measurement and representation of Elbern (2007)."""
+
+
 class ObservationSettings(Section):
     """The satellites, and all else."""
 
     tropomi_ch4: TropomiSettings = TropomiSettings()
     oco2: Oco2Settings = Oco2Settings()
+    tropomi_no2: No2Settings = No2Settings()
+    tropomi_hcho: HchoSettings = HchoSettings()
+    tropomi_co: CoSettings = CoSettings()
+    mopitt: MopittSettings = MopittSettings()
     stations: StationSettings = StationSettings()
+    monitors: MonitorSettings = MonitorSettings()
 
-    def satellite_of(self, gas: str) -> SatelliteSettings:
-        """Return the settings of the satellite that sees a gas."""
-        return {"ch4": self.tropomi_ch4, "co2": self.oco2}[gas]
+    @property
+    def satellites(self) -> dict[Role, SatelliteSettings]:
+        """Each satellite's settings."""
+        return {role: getattr(self, role) for role in SATELLITES}
+
+    def satellites_of(self, gas: str) -> dict[Role, SatelliteSettings]:
+        """Return those that see a gas. The first one's biases are estimated."""
+        return {role: one for role, one in self.satellites.items() if SATELLITES[role] == gas}

@@ -12,6 +12,7 @@ from pydantic import (
 
 from fluxwatch.config.section import Days, Files, Location, Section, Share
 
+Gas = Literal["ch4", "co2", "nox", "nmvoc", "co"]
 Longitude = Annotated[float, Field(ge=-180, le=360)]
 Latitude = Annotated[float, Field(ge=-89, le=89)]
 
@@ -177,7 +178,5 @@ class ReportSettings(Section):
 
     gwp: Literal["AR4-100", "AR5-100", "AR6-100", "AR6-20"] = "AR5-100"
     """The warming potential for CO2 equivalents. The Paris Agreement's reports use AR5-100."""
-    inventories: dict[str, dict[Literal["ch4", "co2"], NonNegativeFloat | Files]] = Field(
-        default_factory=dict
-    )
+    inventories: dict[str, dict[Gas, NonNegativeFloat | Files]] = Field(default_factory=dict)
     """Others to list beside the total: by name and gas, Tg a year or gridded files."""

@@ -12,10 +12,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, model_validator
 
+from fluxwatch.config.chemistry import OZONE, ChemistrySettings
 from fluxwatch.config.delivery import Target
+from fluxwatch.config.gas import AirSettings
 from fluxwatch.config.observations import ObservationSettings
 from fluxwatch.config.operation import CheckpointSettings, Name, OutputSettings, ServiceSettings
-from fluxwatch.config.roles import BOUNDARIES, SATELLITES, Role
+from fluxwatch.config.roles import BOUNDARIES, ORBITS, SATELLITES, Role
 from fluxwatch.config.science import (
     AlertSettings,
     DomainSettings,
@@ -25,7 +27,7 @@ from fluxwatch.config.science import (
 )
 from fluxwatch.config.section import Section, beside_settings
 from fluxwatch.config.sources import DownloadSettings, Sources
-from fluxwatch.config.species import SpeciesSettings
+from fluxwatch.config.species import LongLivedSettings, SpeciesSettings
 from fluxwatch.config.text import decode
 from fluxwatch.errors import SettingsError
 
@@ -53,6 +55,7 @@ class Settings(Section):
     sources: Sources = Sources()
     weather: WeatherSettings = WeatherSettings()
     species: SpeciesSettings = Field(default_factory=dict)  # type: ignore[assignment]
+    chemistry: ChemistrySettings = ChemistrySettings()
     observations: ObservationSettings = ObservationSettings()
     filter: FilterSettings = FilterSettings()
     alerts: AlertSettings = AlertSettings()
@@ -79,7 +82,7 @@ class Settings(Section):
         if not self.inputs("weather"):
             raise ValueError("give weather.files, or a source of weather such as [sources.gfs]")
         for name, gas in self.species.gases.items():
-            if not (gas.inventory or self.inventory_sources(name)):
+            if not (gas.inventory or gas.regional_inventory or self.inventory_sources(name)):
                 raise ValueError(
                     f"give species.{name}.inventory, or a source such as [sources.edgar]"
                 )
@@ -89,21 +92,27 @@ class Settings(Section):
                 "without the land's uptake, fossil CO2 would come out wrong. Give vegetation or "
                 "fluxes under [species.co2.biosphere], or add [sources.carbontracker]"
             )
+        if self.species.react and not (self.chemistry.biogenic.files or self.sources.land):
+            raise ValueError(
+                "without the plants' isoprene, HCHO would be put down to people. Give land or "
+                "fluxes under [chemistry.biogenic], or add [sources.land]"
+            )
         return self
 
     @model_validator(mode="after")
     def _serves_its_gases(self) -> Self:
         users = {f"sources.{name}": one.gases for name, one in self.sources.in_use().items()}
         for role, gas in SATELLITES.items():
-            if self.observations.satellite_of(gas).files:
+            if self.observations.satellites[role].files:
                 users[f"observations.{role}"] = (gas,)
         users |= {
             f'report.inventories."{n}".{g}': (g,)
             for n, one in self.report.inventories.items()
             for g in one
         }
-        if self.sources.boundary and self.sources.cams:
-            users["sources.cams, beside sources.boundary,"] = ("co2",)
+        if self.sources.cams and (self.sources.boundary or self.sources.waccm):
+            left = self.sources.gases_from("cams", self.sources.cams.gases)
+            users["sources.cams, beside another source of inflow,"] = left
         for key, gases in users.items():
             if self.species.gases.keys().isdisjoint(gases):
                 raise ValueError(f"{key} is for {gases[0]}. Add [species.{gases[0]}], or remove it")
@@ -112,26 +121,42 @@ class Settings(Section):
     def inventory_sources(self, gas: str) -> list[str]:
         """Name the sources that give a gas's inventory."""
         sources = self.sources.in_use("inventory").items()
-        return [name for name, one in sources if gas in one.gases and name != "carbontracker"]
+        natural = "carbontracker", "land"
+        return [name for name, one in sources if gas in one.gases and name not in natural]
+
+    @property
+    def carried(self) -> dict[str, AirSettings]:
+        """The gases that the ensemble carries: those that are estimated, and any ozone."""
+        ozone = {OZONE: self.chemistry.ozone} if self.species.react else {}
+        return {**self.species.gases, **ozone}
+
+    @property
+    def inflows(self) -> dict[Role, LongLivedSettings | ChemistrySettings]:
+        """The tables that hold ``boundary`` and ``boundary_wait_days``, for the roles in use."""
+        tables: dict[str, LongLivedSettings | ChemistrySettings] = {**self.species.long_lived}
+        tables |= {"nox": self.chemistry} if self.species.react else {}
+        return {role: tables[gas] for role, gas in BOUNDARIES.items() if gas in tables}
 
     def inputs(self, role: Role) -> list[Path]:
         """Return where the files of a role are looked for."""
         gases, sources = self.species.gases, self.sources
         own: Sequence[Path]
         if gas := BOUNDARIES.get(role):
-            own = gases[gas].boundary if gas in gases else []
+            own = self.inflows[role].boundary if gas in gases else []
             fetched = [n for n, one in sources.in_use("boundary").items() if gas in one.gases]
             fetched = fetched[: gas in gases]  # of two that have the gas, the first
         elif gas := SATELLITES.get(role):
-            own = self.observations.satellite_of(gas).files
+            own = self.observations.satellites[role].files
             fetched = [n for n, one in sources.in_use("satellite").items() if gas in one.gases]
+            fetched *= gas in gases and role in ORBITS
         elif role == "inventory":
             own = [p for one in gases.values() for paths in one.flux_files.values() for p in paths]
+            own = [*own, *self.chemistry.biogenic.files] if self.species.react else own
             fetched = list(sources.in_use("inventory"))
         elif role == "weather":
             own, fetched = self.weather.files, list(sources.in_use("weather"))
         else:
-            own, fetched = self.observations.stations.files, []
+            own, fetched = self.observations.stations.files, list(sources.in_use("stations"))
         return [*own, *map(self.downloads_of, fetched)]
 
     def downloads_of(self, source: str) -> Path:

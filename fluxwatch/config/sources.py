@@ -13,10 +13,11 @@ from pydantic import (
     model_validator,
 )
 
+from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.config.remote import Secret, Url
 from fluxwatch.config.section import Location, Section
 
-Kind = Literal["weather", "inventory", "boundary", "satellite"]
+Kind = Literal["weather", "inventory", "boundary", "satellite", "stations"]
 
 # Where data come from changes no result, and is not published.
 Address = Annotated[Url, AfterValidator(lambda url: url.rstrip("/")), Field(exclude=True)]
@@ -48,7 +49,7 @@ class SourceSettings(Section):
 
     role: ClassVar[Kind]
     credit: ClassVar[str]
-    gases: ClassVar[tuple[str, ...]] = ("ch4", "co2")  # those that it can serve
+    gases: ClassVar[tuple[str, ...]] = ("ch4", "co2", *REACTIVE)  # those that it can serve
     url: Address
 
 
@@ -82,7 +83,7 @@ class Era5(DataStore):
 
 
 class Cams(DataStore):
-    """The greenhouse gas forecasts of the Atmosphere Data Store."""
+    """The forecasts of greenhouse gases and of composition in the Atmosphere Data Store."""
 
     role, credit = "boundary", "Inflow: modified Copernicus Atmosphere Monitoring Service data."
     url: Address = "https://ads.atmosphere.copernicus.eu/api"
@@ -103,7 +104,7 @@ class Tropomi(SourceSettings):
     """Operational orbits: found in the Copernicus catalogue, and taken from a public mirror."""
 
     role, credit = "satellite", "Satellite: TROPOMI, modified Copernicus Sentinel data."
-    gases = ("ch4",)
+    gases = ("ch4", *REACTIVE)
     url: Address = "https://meeo-s5p.s3.amazonaws.com"
     catalogue_url: Address = "https://catalogue.dataspace.copernicus.eu/odata/v1"
     account: Annotated[DataSpace | None, Field(exclude=True)] = None
@@ -128,6 +129,9 @@ class Edgar(SourceSettings):
     url: Address = "https://jeodpp.jrc.ec.europa.eu/ftp/jrc-opendata/EDGAR/datasets"
     release: Label = "EDGAR_2024_GHG"
     year: Year = 2023
+    pollutant_release: Label = "v81_FT2022_AP_new"
+    """That of NOx, NMVOC and CO."""
+    pollutant_year: Year = 2022
 
 
 class Wetlands(SourceSettings):
@@ -170,6 +174,40 @@ class Boundary(SourceSettings):
     """By how much the climatology is raised; NOAA's global mean rose so from 2015 to 2022."""
 
 
+class Waccm(SourceSettings):
+    """NCAR's forecasts of the whole atmosphere's chemistry."""
+
+    role, credit = "boundary", "Inflow: WACCM forecasts of NSF NCAR's ACOM laboratory."
+    gases = REACTIVE
+    url: Address = "https://www.acom.ucar.edu/waccm/DATA"
+
+
+class Land(SourceSettings):
+    """Land cover and leaf area, for the isoprene of plants and the NO of soils."""
+
+    role, credit = "inventory", "Land cover and leaf area: as GEOS-Chem has them."
+    gases = ("nox", "nmvoc")
+    url: Address = _GEOS_CHEM
+
+
+class Cnemc(SourceSettings):
+    """A private archive of China's national network. It needs ``site_lists``."""
+
+    role, credit = "stations", "Stations: China National Environmental Monitoring Centre."
+    gases = REACTIVE
+    url: Address = "https://quotsoft.net/air/data"
+
+
+class OpenAq(SourceSettings):
+    """Reference monitors: found through the API, and read from it or from its archive."""
+
+    role, credit = "stations", "Stations: the providers of OpenAQ."
+    gases = REACTIVE
+    url: Address = "https://api.openaq.org/v3"
+    archive_url: Address = "https://openaq-data-archive.s3.amazonaws.com"
+    key: Annotated[Secret, Field(exclude=True)] = Secret(env="OPENAQ_API_KEY")
+
+
 class Sources(Section):
     """In the order of fetching. Weather comes last, since with it a day can run."""
 
@@ -177,16 +215,20 @@ class Sources(Section):
     wetlands: Wetlands | None = None
     fires: Fires | None = None
     carbontracker: CarbonTracker | None = None
+    land: Land | None = None
     boundary: Boundary | None = None
+    waccm: Waccm | None = None
     cams: Cams | None = None
     tropomi: Tropomi | None = None
     blended: Blended | None = None
+    cnemc: Cnemc | None = None
+    openaq: OpenAq | None = None
     gfs: Gfs | None = None
     era5: Era5 | None = None
 
     @model_validator(mode="after")
     def _has_no_rivals(self) -> Self:
-        for role in ("weather", "satellite"):  # the two sources of inflow share out the gases
+        for role in ("weather", "satellite"):  # the sources of inflow share out the gases
             if len(names := self.in_use(role)) > 1:
                 raise ValueError(f"{' and '.join(names)} both give the {role} data; keep one")
         return self
@@ -197,7 +239,8 @@ class Sources(Section):
 
     def gases_from(self, name: str, estimated: Iterable[str]) -> tuple[str, ...]:
         """Return those of the estimated gases that are taken from a source in use."""
-        # Fields that are corrected to TROPOMI are the better inflow for what they have.
-        taken = self.boundary.gases if name == "cams" and self.boundary else ()
+        # Fields that are corrected to TROPOMI, or have our own species, are the better inflow.
+        better = [one for one in (self.boundary, self.waccm) if one and name == "cams"]
+        taken = [gas for one in better for gas in one.gases]
         offered = self.in_use()[name].gases
         return tuple(gas for gas in estimated if gas in offered and gas not in taken)

@@ -60,5 +60,6 @@ def super_observations(
         error=np.sqrt(mean(pixels.error) ** 2 * share + floor**2),
         count=count.astype(np.float64),
         assimilate=pixels.assimilate[example],
+        logarithmic=pixels.logarithmic[example],
         **{name: mean(getattr(pixels, name)) for name in _AVERAGED},
     )

@@ -31,6 +31,7 @@ class Observations:
 
     The model's equivalent of each is ``offset + sum(weights * profile)``, where ``profile`` is
     the mole fraction averaged over each of the observation's own layers and over its time span.
+    If it is ``logarithmic``, the weights are on ``log10(profile)``, with the profile in mol/mol.
     A sample at a point has a ``height`` and one layer of weight 1, whose edges are NaN.
     """
 
@@ -54,6 +55,7 @@ class Observations:
     weights: Floats  # [observation, layer]
     prior_profile: Floats  # [observation, layer], mol mol-1; stands in above the model's top
     offset: Floats  # mol mol-1
+    logarithmic: Bools
 
     @classmethod
     def at_points(
@@ -93,6 +95,7 @@ class Observations:
             weights=np.broadcast_to(1.0, (size, 1)),
             prior_profile=np.broadcast_to(0.0, (size, 1)),
             offset=np.zeros(size),
+            logarithmic=np.zeros(size, dtype=bool),
         )
 
     @classmethod

@@ -1,7 +1,7 @@
 """Species, physical constants, and the conversion of units on reading."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 EARTH_RADIUS = 6_371_000.0  # m
 GRAVITY = 9.80665  # m s-2
@@ -37,7 +37,19 @@ class Species:
 CH4 = Species("ch4", "methane", 16.043e-3, "ppb", (1_000e-9, 100_000e-9))
 CO2 = Species("co2", "carbon_dioxide", 44.009e-3, "ppm", (250e-6, 2_000e-6))
 CO = Species("co", "carbon_monoxide", 28.010e-3, "ppb", (10e-9, 50_000e-9))
-SPECIES = {species.name: species for species in (CH4, CO2, CO)}
+NO2 = Species("no2", "nitrogen_dioxide", 46.006e-3, "ppb", (0.0, 1_000e-9))
+HCHO = Species("hcho", "formaldehyde", 30.026e-3, "ppb", (0.0, 200e-9))
+O3 = Species("o3", "ozone", 47.998e-3, "ppb", (0.0, 600e-9))
+NOX = replace(NO2, name="nox", long_name="nox_expressed_as_nitrogen_dioxide")
+# The molar mass is that of the urban mixture to which the chemistry is fitted.
+NMVOC = Species("nmvoc", "nmvoc", 63.2e-3, "ppb", (0.0, 10_000e-9))
+NO_MOLAR_MASS, ISOPRENE_MOLAR_MASS = 30.006e-3, 68.12e-3  # kg mol-1
+
+#: What instruments measure, and what inventories list.
+SPECIES = {species.name: species for species in (CH4, CO2, CO, NO2, HCHO, O3)}
+EMITTED = {species.name: species for species in (CH4, CO2, CO, NOX, NMVOC)}
+#: What is observed of each gas that an ensemble may carry.
+OBSERVED = {"ch4": CH4, "co2": CO2, "co": CO, "nox": NO2, "nmvoc": HCHO, "o3": O3}
 
 _MOLE_FRACTIONS = {
     1.0: ("mol/mol", "molmol-1", "v/v"),

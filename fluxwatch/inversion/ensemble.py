@@ -153,7 +153,7 @@ class Prior:
         return error * self._field(time, purpose, _EDGE_LENGTH)
 
     def _term_noise(self, time: np.datetime64, purpose: str, with_constant: bool) -> Floats:
-        bias = self.settings.observations.satellite_of(self.name).amounts
+        bias = next(iter(self.settings.observations.satellites_of(self.name).values())).amounts
         biases = bias.constant_bias * with_constant, bias.albedo_bias, bias.latitude_bias
         errors = np.array([self.gas.amounts.background_error, *biases])
         rng = _generator(self.settings, self.name, time, purpose)

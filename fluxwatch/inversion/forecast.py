@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fluxwatch.config import GasSettings, Settings
+from fluxwatch.config import Settings
+from fluxwatch.config.species import LongLivedSettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.sources import COMPONENTS, Sources, default_component, default_heights
@@ -116,7 +117,7 @@ class BuiltInForecast:
         return self.settings.species.gases[gas].amounts.background
 
     def _tracer(self, name: str, state: State, window: Window) -> Tracer:
-        gas, drivers = self.settings.species.gases[name], self.drivers[name]
+        gas, drivers = self.settings.species.long_lived[name], self.drivers[name]
         sectors, members = drivers.sources.sectors, state.concentration.shape[-1]
         factors = drivers.sources.factors(state.log_factors[0])
         mean_factors = factors.mean(axis=-1)[drivers.sources.group_index]
@@ -155,7 +156,7 @@ class BuiltInForecast:
         )
 
 
-def loss_rate(gas: GasSettings) -> float:
+def loss_rate(gas: LongLivedSettings) -> float:
     """Return a gas's first-order loss in s-1."""
     return 1 / (gas.lifetime_years * YEAR) if gas.lifetime_years else 0.0
 

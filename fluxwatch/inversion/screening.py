@@ -3,7 +3,7 @@
 import numpy as np
 
 from fluxwatch.config import StationSettings
-from fluxwatch.config.species import Amounts
+from fluxwatch.config.gas import Amounts
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.inversion.forecast import Samples

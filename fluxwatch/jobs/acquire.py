@@ -57,10 +57,13 @@ class Catalogue:
 
     def _find(self, role: Role) -> list[Path]:
         for name, gas in self._settings.species.gases.items():
-            required = gas.flux_files if role == "inventory" else {}
-            required |= {"boundary": gas.boundary} if BOUNDARIES.get(role) == name else {}
-            for key, patterns in required.items():
+            for key, patterns in gas.flux_files.items() if role == "inventory" else ():
                 matching(patterns, required_by=f"species.{name}.{key}")
+        if table := self._settings.inflows.get(role):
+            key = (
+                "chemistry" if table is self._settings.chemistry else f"species.{BOUNDARIES[role]}"
+            )
+            matching(table.boundary, required_by=f"{key}.boundary")
         return matching(self._settings.inputs(role))
 
     def _is_download(self, path: Path) -> bool:

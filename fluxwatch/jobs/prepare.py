@@ -193,7 +193,7 @@ class _GasParts:
     @cached_property
     def columns(self) -> list[Observations]:
         day, role, seen = self._day, role_of(self._name, SATELLITES), self._settings.observations
-        files, grid, satellite = day.files[role], day.mesh.grid, seen.satellite_of(self._name)
+        files, grid, satellite = day.files[role], day.mesh.grid, seen.satellites[role]
         if role == "oco2":
             pixels = prepare_soundings(files, day.hours, grid, self.record)
         else:

@@ -7,7 +7,7 @@ import pytest
 
 from fluxwatch.adapters.inventory.profiles import read_months, read_weeks
 from fluxwatch.config import Settings
-from fluxwatch.config.species import ProfileSettings
+from fluxwatch.config.gas import ProfileSettings
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.profiles import Profile
 from fluxwatch.core.sources import UNLISTED, Sources

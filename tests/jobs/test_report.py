@@ -10,7 +10,8 @@ import xarray as xr
 
 from benchmarks.rig import QUICK, rewrite
 from fluxwatch.adapters.geojson import write_regions
-from fluxwatch.config.species import SectorSettings, SpeciesSettings
+from fluxwatch.config.gas import SectorSettings
+from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.core.units import TG_PER_YEAR
 from fluxwatch.errors import FluxwatchError, InputError
 from fluxwatch.jobs.domain import Domain

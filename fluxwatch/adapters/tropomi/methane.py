@@ -198,4 +198,5 @@ def _observations(
         weights=operator.weights,
         prior_profile=operator.prior_profile,
         offset=operator.offset,
+        logarithmic=np.zeros(operator.offset.size, bool),
     )

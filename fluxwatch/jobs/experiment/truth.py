@@ -122,7 +122,7 @@ class Truth:
         return seen[len(lead) :]
 
     def _tracer(self, name: str, drivers: Drivers, start: np.datetime64) -> Tracer:
-        gas, mesh = self._settings.species.gases[name], self._domain.mesh
+        gas, mesh = self._settings.species.long_lived[name], self._domain.mesh
         sectors_at = release_heights(self._settings, name, drivers.sources.sectors)
 
         def emissions(span: Window) -> Floats:
