@@ -10,8 +10,8 @@ from scipy.integrate import solve_ivp
 
 from fluxwatch.core.arrays import Floats
 from fluxwatch.transport.chemistry.mechanism import Mechanism
-from fluxwatch.transport.chemistry.rates import Conditions, Rate
-from fluxwatch.transport.chemistry.reactions import FAST_SHARE, constants
+from fluxwatch.transport.chemistry.rates import Conditions, Rate, constants
+from fluxwatch.transport.chemistry.reactions import FAST_SHARE
 
 #: The NO emissions, in ppb an hour, of the cases that may be fitted to.
 FITTING = 0.03, 0.3, 3.0
@@ -73,7 +73,7 @@ def varied_day(
 ) -> tuple[Floats, Floats]:
     """Draw boxes from clean to foul and from frost to heat.
 
-    Return their first amounts ``[species, cell, lane]``, and a day's constants of
+    Return their first amounts ``[cell, species, lane]``, and a day's constants of
     ``open_equations`` as ``[quarter hour, cell, equation]``.
     """
     rng, species = np.random.default_rng(seed), Mechanism.parse(table).species
@@ -95,7 +95,8 @@ def varied_day(
         emitted = {"NO": no, "CO": 10 * no, "FVOC": FAST_SHARE * voc, "SVOC": voc}
         emitted["ISOP"] = isoprene * np.maximum(height, 0)
         day.append(np.hstack([constants(table, at), exchange(species, emitted)]))
-    return amounts * rng.lognormal(0, 0.3, (len(species), cells, lanes)), np.stack(day)
+    varied = amounts * rng.lognormal(0, 0.3, (len(species), cells, lanes))
+    return np.ascontiguousarray(varied.swapaxes(0, 1)), np.stack(day)
 
 
 def exactly(mechanism: Mechanism, amounts: Floats, rates: Floats, seconds: float) -> Floats:

@@ -82,7 +82,7 @@ def run() -> Result:
     numba.set_num_threads(1)
     solver = Solver(open_equations(table := reactions()), FLOORS, TOLERANCE)
     mechanism, (first, day) = solver.mechanism, varied_day(table, CELLS, LANES, SEED)
-    exact, watched = first[..., 0], [mechanism.species.index(name) for name in _WATCHED]
+    exact, watched = first[..., 0].T, [mechanism.species.index(name) for name in _WATCHED]
     for constants in day:
         exact = exactly(mechanism, exact, constants, SECONDS)
 
@@ -94,11 +94,11 @@ def run() -> Result:
     spans = (partial(solver.advance, amounts, one, ones, SECONDS) for one in day.astype("f4"))
     ours = sum(map(cpu_seconds, spans)) / (len(day) * CELLS * LANES)
     choices = map(Choice._make, product((0.005, 0.01, 0.02, 0.05), (1e-6, 1e-5, 1e-4), (8, 40)))
-    tries = {choice: _micm(mechanism, first[..., 0], day, choice) for choice in choices}
+    tries = {choice: _micm(mechanism, first[..., 0].T, day, choice) for choice in choices}
     theirs, best = min((t, one) for one, (last, t) in tries.items() if share_within(last) >= 0.99)
     return {
         "nanoseconds": 1e9 * ours,
-        "within_2_percent": share_within(amounts[..., 0]),
+        "within_2_percent": share_within(amounts[..., 0].T),
         "peer_nanoseconds": 1e9 * theirs,
         "peer_within_2_percent": share_within(tries[best][0]),
         "peer_choice": best._asdict(),

@@ -17,8 +17,8 @@ from fluxwatch.core.observations import Observations
 from fluxwatch.core.sources import UNLISTED
 from fluxwatch.core.units import PPB
 from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.inversion.drivers import Samples
 from fluxwatch.inversion.ensemble import Prior
-from fluxwatch.inversion.forecast import Samples
 from fluxwatch.inversion.window import run_window
 from fluxwatch.transport.mesh import Mesh
 
@@ -40,7 +40,7 @@ def _seconds(sites: int, inflation: dict[str, str] | None) -> float:
     table = {"start": "2024-06-01", "domain": {"bbox": (120, 30, 135, 42)}}
     own = {"filter": {"members": MEMBERS, "inflation": inflation}}
     prior = Prior(Settings.model_validate(table | own), mesh, "ch4", ("a", "b", "c", UNLISTED))
-    state = prior.draw(START, np.zeros(mesh.shape))
+    state = prior.draw(START, {prior.name: np.zeros(mesh.shape)})
     for day in range(1, prior.settings.filter.lag_days + 1):
         state = prior.next_day(state, START + 24 * day * HOUR)
     state.concentration[:] = rng.normal(0, 20 * PPB, state.concentration.shape)

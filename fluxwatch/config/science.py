@@ -138,6 +138,18 @@ class InflationSettings(Section):
         return self
 
 
+class SpinUpSettings(Section):
+    """First days on which 3D-Var corrects the air, and no emission is estimated."""
+
+    days: Annotated[int, Field(ge=1, le=10)] = 5
+    hours: Literal[1, 2, 3, 6] = 6
+    """The time between its analyses. Each takes the last hour's observations."""
+    error: Annotated[float, Field(gt=0, le=2)] = 0.3
+    """The error of the forecast air, as a share of its departure from a constant background."""
+    correlation_km: tuple[PositiveFloat, PositiveFloat] = (80.0, 0.7)
+    """Its correlation lengths, across and upward."""
+
+
 class FilterSettings(Section):
     """The ensemble Kalman filter."""
 
@@ -161,7 +173,19 @@ class FilterSettings(Section):
     """The share of the spread removed by an analysis that is given back."""
     across_species: bool = False
     """Let each gas's observations correct the other gases too, through their shared winds."""
+    rerun: bool = False
+    """Correct only the sources, and run each window again with them to have its air."""
+    redraw: bool = False
+    """Begin each day from the members' mean, with the inventory's whole error drawn anew."""
     inflation: InflationSettings | None = None
+    spin_up: SpinUpSettings | None = None
+
+    @model_validator(mode="after")
+    def _spin_up_fits(self) -> Self:
+        hours = self.spin_up.hours if self.spin_up else 1
+        if self.window_hours > hours and self.window_hours % hours:
+            raise ValueError("spin_up.hours must divide window_hours")
+        return self
 
 
 class AlertSettings(Section):

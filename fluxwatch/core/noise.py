@@ -30,15 +30,22 @@ def smooth_noise(
 
     ``lengths`` are in cells along ``(y, x)``.
     """
-    along_y, along_x = map(_correlation_root, shape, lengths)
+    along_y, along_x = map(correlation_root, shape, lengths)
     white = rng.standard_normal((along_y.shape[1], along_x.shape[1], members), np.float32)
     # einsum, unlike a threaded BLAS, sums in the same order on any number of cores.
     rows = np.einsum("xb,abm->axm", along_x, white)
     return standardise(np.einsum("ya,axm->yxm", along_y, rows))
 
 
+def vertical_root(heights: Floats, length: float) -> Floats:
+    """Return the like of ``correlation_root`` for uneven levels, with one bump at each."""
+    bumps = np.exp(-np.square(np.subtract.outer(heights, heights) / length))
+    bumps *= np.sqrt(np.gradient(heights))
+    return np.asarray(bumps / np.linalg.norm(bumps, axis=1, keepdims=True))
+
+
 @lru_cache(maxsize=16)
-def _correlation_root(size: int, length: float) -> Floats:
+def correlation_root(size: int, length: float) -> Floats:
     """Return Gaussian bumps ``[point, bump]`` whose random sum has the wanted correlation."""
     step = max(1.0, length / 1.5)
     centres = np.arange(-np.ceil(2.5 * length / step) * step, size + 2.5 * length, step)

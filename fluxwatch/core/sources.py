@@ -12,6 +12,8 @@ from fluxwatch.core.arrays import Floats
 UNLISTED = "unlisted"
 #: CO2's exchange with the land and the sea. Each is a sector and a group, and may be negative.
 UPTAKE, RESPIRATION, AIR_SEA = EXCHANGES = "uptake", "respiration", "air_sea"
+#: The isoprene of plants, and the NO of soils: a sector and a group.
+BIOGENIC = "biogenic"
 #: What the air is split into.
 COMPONENTS = "background", "anthropogenic", "biosphere", "fire", "ocean"
 

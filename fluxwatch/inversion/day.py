@@ -10,9 +10,10 @@ from fluxwatch.inversion.forecast import BuiltInForecast
 
 def priors_of(forecast: BuiltInForecast) -> dict[str, Prior]:
     """Return the prior of each gas that a forecast carries."""
+    groups = {gas: drivers.sources.groups for gas, drivers in forecast.drivers.items()}
     return {
-        gas: Prior(forecast.settings, forecast.mesh, gas, drivers.sources.groups)
-        for gas, drivers in forecast.drivers.items()
+        gas: Prior(forecast.settings, forecast.mesh, gas, groups.get(gas, ()))
+        for gas in forecast.settings.carried
     }
 
 
@@ -24,9 +25,7 @@ def first_ensemble(
     That is done by repeating the day's weather. Otherwise the first analysis would put their
     absence down to the background.
     """
-    ensemble = {
-        gas: prior.draw(day.start, fields[gas]) for gas, prior in priors_of(forecast).items()
-    }
+    ensemble = {gas: prior.draw(day.start, fields) for gas, prior in priors_of(forecast).items()}
     for _ in range(repeats):
         forecast(ensemble, day, {})
     return ensemble

@@ -1,21 +1,25 @@
 """The state of the ensemble, and how its uncertainty regrows between analyses."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from fluxwatch.config import GasSettings, Settings
+from fluxwatch.config.biogenic import BiogenicSettings
+from fluxwatch.config.gas import AirSettings
 from fluxwatch.config.species import BiosphereSettings
-from fluxwatch.core.arrays import Floats
+from fluxwatch.core.arrays import Bools, Floats
 from fluxwatch.core.grid import cartesian
-from fluxwatch.core.noise import generator, smooth_noise, standardise
+from fluxwatch.core.noise import generator, smooth_noise, standardise, vertical_root
 from fluxwatch.core.observations import COVARIATES
-from fluxwatch.core.sources import EXCHANGES
-from fluxwatch.core.units import DAY, SPECIES
+from fluxwatch.core.sources import BIOGENIC, EXCHANGES
+from fluxwatch.core.units import DAY, OBSERVED, PPB
 from fluxwatch.core.windows import Window
 from fluxwatch.inversion.filter import Places
-from fluxwatch.inversion.tags import HAS_INFLOW
+from fluxwatch.inversion.tags import FAMILIES, HAS_INFLOW, SCENARIOS
+from fluxwatch.transport.chemistry.pathways import PATHWAYS, SPANS
 from fluxwatch.transport.inflow import rim
 from fluxwatch.transport.mesh import Mesh
 
@@ -26,6 +30,7 @@ _CONSTANT = TERMS.index("constant")
 _UNLISTED_ERROR = 1.0  # of the logarithm; large, since such sources may be many times the floor
 _EDGE_LENGTH, _EDGE_MEMORY = 500e3, 2 * DAY  # m, s: the size and life of a weather system
 _BIAS_MEMORY = 365 * DAY  # s; a retrieval's biases change with the seasons and its versions
+_OZONE_HOURS = 24 + 7  # that the eight-hour means which end in a day reach over
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,14 @@ class State:
     free_log_factors: Floats  # the same had nothing been observed: the prior to compare with
     edge_offsets: Floats  # [edge cell, member], mol mol-1
     terms: Floats  # [term, member], float64, mol mol-1 per unit of its covariate
-    tags: Floats  # [level, y, x, tag], mol mol-1: the lanes that ``tags.TAGS`` names
+    tags: Floats  # [level, y, x, tag], mol mol-1: the lanes of ``TAGS`` or ``SCENARIOS``
+    #: The rest of a gas's ``FAMILIES``. They are in ppb, since squares of less would be denormal.
+    family: Floats | None = None  # [species, level, y, x, member]
+    family_tags: Floats | None = None  # [species, level, y, x, tag]
+    #: Ozone's record, as ``Reactor`` has it: of the last hours, and of the current day.
+    hours: Floats | None = None  # [hour, y, x, tag]
+    pathways: Floats | None = None  # [span, pathway, y, x, tag]
+    failures: Floats | None = None  # [y, x]
     #: With adaptive inflation, its factors and their standard deviations in place of the members.
     air_inflation: Floats | None = None  # [level, y, x, 2]
     source_inflation: Floats | None = None  # [group, y, x, 2]
@@ -62,27 +74,34 @@ class Prior:
     settings: Settings
     mesh: Mesh
     name: str  # the gas's
-    groups: tuple[str, ...]  # as ``Sources.groups``
+    groups: tuple[str, ...]  # as ``Sources.groups``; ozone has none
 
     @property
-    def gas(self) -> GasSettings:
+    def gas(self) -> AirSettings:
         """The gas's own settings."""
-        return self.settings.species.gases[self.name]
+        return self.settings.carried[self.name]
 
     @cached_property
     def places(self) -> dict[str, Places]:
         """Where the blocks lie that observations update locally."""
         lon, lat = self.mesh.grid.centres
         cells = cartesian(lon, lat).reshape(-1, 3)
+        others = len(FAMILIES.get(self.name, [""])) - 1
+        family = {"family": Places(cells, np.tile(self.mesh.heights, others)[:, None])}
         return {
             "concentration": Places(cells, self.mesh.heights[:, None]),
+            **(family if others else {}),
             "log_factors": Places(cells, 0.0),
             "edge_offsets": Places(cartesian(rim(lon), rim(lat))),
         }
 
-    def draw(self, time: np.datetime64, concentration: Floats) -> State:
-        """Start an ensemble on its first day, from a departure ``[level, y, x]``."""
-        members = self.settings.filter.members
+    def draw(self, time: np.datetime64, fields: Mapping[str, Floats]) -> State:
+        """Start an ensemble on its first day.
+
+        ``fields`` holds departures ``[level, y, x]`` by gas, or by the names in its ``FAMILIES``.
+        """
+        members, (own, *others) = self.settings.filter.members, FAMILIES.get(self.name, [self.name])
+        concentration = fields[own]
         logs = self._factor_noise(time, "first factors")[None]
         edges = self._edge_noise(time, "first edges")
         # The first air has the same errors as the air that is about to follow it.
@@ -91,8 +110,23 @@ class Prior:
             field += air_noise(self.settings, self.name, self.mesh, time)
         offsets = np.ascontiguousarray(rim(edges.transpose(2, 0, 1)).T)
         terms = self._term_noise(time, "first terms", False)
-        tags = (concentration[..., None] * HAS_INFLOW).astype(np.float32)
-        return State(field, logs, logs.copy(), offsets, terms, tags)
+        is_whole = np.ones(len(SCENARIOS)) if self.name in FAMILIES else HAS_INFLOW
+        tags = (concentration[..., None] * is_whole).astype(np.float32)
+        state = State(field, logs, logs.copy(), offsets, terms, tags)
+        if not self.groups:
+            shape = *self.mesh.grid.shape, len(SCENARIOS)
+            state = replace(
+                state,
+                hours=np.zeros((_OZONE_HOURS, *shape), np.float32),
+                pathways=np.zeros((len(SPANS), len(PATHWAYS) + 1, *shape), np.float32),
+                failures=np.zeros(shape[:2], np.float32),
+            )
+        if not others:
+            return state
+        family = (np.stack([fields[name] for name in others]) / PPB).astype(np.float32)[..., None]
+        return replace(
+            state, family=family.repeat(members, -1), family_tags=family.repeat(len(SCENARIOS), -1)
+        )
 
     def next_day(self, state: State, time: np.datetime64) -> State:
         """Begin a day's factors from the last day's, and drop the day that leaves the lag."""
@@ -103,6 +137,12 @@ class Prior:
             np.concatenate([_revert(ages[:1], kept, noise), ages[:lag]])
             for ages in (state.log_factors, state.free_log_factors)
         )
+        if self.settings.filter.redraw:
+            free[0] = noise
+            logs[0] = logs[0].mean(axis=-1, keepdims=True) + noise
+            for block in (state.concentration, state.family):
+                if block is not None:
+                    block[:] = block.mean(axis=-1, keepdims=True)
         return replace(state, log_factors=logs, free_log_factors=free)
 
     def next_window(self, state: State, window: Window) -> State:
@@ -132,12 +172,18 @@ class Prior:
             rng, grid.shape, (length / dy, length / dx), self.settings.filter.members
         )
 
-    def _errors_of(self, group: str) -> GasSettings | BiosphereSettings:
+    def _errors_of(self, group: str) -> GasSettings | BiosphereSettings | BiogenicSettings:
         co2 = self.settings.species.co2
-        return co2.biosphere if co2 and self.gas is co2 and group in EXCHANGES else self.gas
+        if co2 and self.gas is co2 and group in EXCHANGES:
+            return co2.biosphere
+        if self.name in FAMILIES and group == BIOGENIC:
+            return self.settings.chemistry.biogenic
+        return self.settings.species.gases[self.name]
 
     def _factor_noise(self, time: np.datetime64, purpose: str) -> Floats:
-        length, fields = self.gas.broad_km * 1e3, []
+        if not self.groups:
+            return np.empty((0, *self.mesh.grid.shape, self.settings.filter.members), np.float32)
+        length, fields = self.settings.species.gases[self.name].broad_km * 1e3, []
         shared = self._field(time, f"{purpose} broad", length)
         for number, group in enumerate(self.groups):
             errors = self._errors_of(group)
@@ -153,23 +199,36 @@ class Prior:
         return error * self._field(time, purpose, _EDGE_LENGTH)
 
     def _term_noise(self, time: np.datetime64, purpose: str, with_constant: bool) -> Floats:
-        bias = next(iter(self.settings.observations.satellites_of(self.name).values())).amounts
-        biases = bias.constant_bias * with_constant, bias.albedo_bias, bias.latitude_bias
+        biases = 0.0, 0.0, 0.0
+        if satellites := self.settings.observations.satellites_of(self.name):
+            bias = next(iter(satellites.values())).amounts
+            biases = bias.constant_bias * with_constant, bias.albedo_bias, bias.latitude_bias
         errors = np.array([self.gas.amounts.background_error, *biases])
         rng = _generator(self.settings, self.name, time, purpose)
         noise = standardise(rng.standard_normal((len(TERMS), self.settings.filter.members)))
         return np.asarray(errors[:, None] * noise)
 
 
+def edge_errors(
+    settings: Settings, gas: str, mesh: Mesh, state: State, day: np.datetime64, corrected: Bools
+) -> Floats:
+    """Return ``[level, edge cell, lane]``: the members' offsets, and their mean in some tags."""
+    mean = state.edge_offsets.mean(axis=-1, keepdims=True)
+    lanes = np.concatenate([state.edge_offsets, mean * corrected], axis=-1)
+    offsets = np.tile(lanes, (mesh.layers, 1, 1))
+    if settings.carried[gas].air_error:
+        noise = np.moveaxis(air_noise(settings, gas, mesh, day), -1, 0)
+        offsets[..., : len(noise)] += np.moveaxis(rim(noise), 0, -1)
+    return offsets
+
+
 def air_noise(settings: Settings, gas: str, mesh: Mesh, time: np.datetime64) -> Floats:
     """Draw ``air_error`` for the day that begins at a time, as ``[level, y, x, member]``."""
-    own, rng = settings.species.gases[gas], _generator(settings, gas, time, "air")
+    own, rng = settings.carried[gas], _generator(settings, gas, time, "air")
     across, upward = (1e3 * km for km in own.air_error_km)
     (dy, dx), members = mesh.grid.spacing, settings.filter.members
     draws = smooth_noise(rng, mesh.grid.shape, (across / dy, across / dx), members * mesh.layers)
-    # Bumps of this width, one at each level, sum to the wanted correlation.
-    bumps = np.exp(-np.square(np.subtract.outer(mesh.heights, mesh.heights) / upward))
-    bumps *= np.sqrt(np.gradient(mesh.heights))
+    bumps = vertical_root(mesh.heights, upward)
     mixed = np.einsum("kb,yxbm->kyxm", bumps, draws.reshape(*mesh.grid.shape, -1, members))
     return np.float32(own.air_error * own.amounts.background) * standardise(mixed)
 
@@ -178,7 +237,7 @@ def _generator(
     settings: Settings, gas: str, time: np.datetime64, purpose: str
 ) -> np.random.Generator:
     """Give each gas its own numbers, whichever others are estimated."""
-    return generator(settings.seed + 2**32 * list(SPECIES).index(gas), time, purpose)
+    return generator(settings.seed + 2**32 * list(OBSERVED).index(gas), time, purpose)
 
 
 def _revert(values: Floats, kept: Floats | float, noise: Floats) -> Floats:

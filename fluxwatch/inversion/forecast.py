@@ -1,7 +1,7 @@
 """The built-in transport model as the ensemble's forecast."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,53 +9,19 @@ from fluxwatch.config import Settings
 from fluxwatch.config.species import LongLivedSettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.observations import Observations
-from fluxwatch.core.sources import COMPONENTS, Sources, default_component, default_heights
+from fluxwatch.core.sources import COMPONENTS, default_component
 from fluxwatch.core.units import SPECIES, YEAR
-from fluxwatch.core.windows import HOUR, Window
-from fluxwatch.inversion.ensemble import Ensemble, State, air_noise
+from fluxwatch.core.windows import Window
+from fluxwatch.inversion.drivers import Drivers, Samples, release_heights
+from fluxwatch.inversion.ensemble import Ensemble, State, edge_errors
+from fluxwatch.inversion.reacting import Reacting
 from fluxwatch.inversion.tags import HAS_INFLOW, TAGS, cancelled
 from fluxwatch.transport.air import Air
-from fluxwatch.transport.inflow import Inflow, rim
 from fluxwatch.transport.mesh import Mesh
 from fluxwatch.transport.model import Tracer, Transport
 from fluxwatch.transport.sampling import Sampler
 from fluxwatch.transport.upwind import low_wind
 from fluxwatch.transport.variations import Variations
-
-
-@dataclass(frozen=True)
-class Samples:
-    """What a forecast expects of one gas's observations, without the state's ``terms``."""
-
-    equivalents: Floats  # [observation, member], mol mol-1
-    sensitivity: Floats  # [observation], to a uniform rise of the background
-    signal: Floats  # [observation], mol mol-1: how much the domain adds to the inflow, or takes
-    prior: Floats  # [observation], mol mol-1, had nothing ever been observed
-    wind: Floats  # [observation, 3], Cartesian, m s-1, near the ground
-
-
-#: Advances each gas's concentrations through a window, in place, and samples them on the way.
-Forecast = Callable[[Ensemble, Window, Mapping[str, Observations]], dict[str, Samples]]
-
-
-@dataclass(frozen=True)
-class Drivers:
-    """What feeds one gas during a day."""
-
-    sources: Sources  # the day's mean
-    inflow: Inflow
-    #: By sector, the factors ``[hour, y, x]`` about that mean, from the day's start.
-    hourly: Mapping[int, Floats] = field(default_factory=dict)
-
-    def sources_in(self, span: Window, start: np.datetime64) -> Sources:
-        """Return the sources of some hours of the day that began at ``start``."""
-        first, last = ((time - start) / HOUR for time in (span.start, span.end))
-        hours = np.arange(24)
-        overlap = np.maximum(np.minimum(hours + 1, last) - np.maximum(hours, first), 0)
-        scaled = self.sources.scaled.copy()
-        for sector, factors in self.hourly.items():
-            scaled[sector] *= np.average(factors[overlap > 0], 0, overlap[overlap > 0])
-        return replace(self.sources, scaled=scaled)
 
 
 @dataclass(frozen=True)
@@ -85,13 +51,14 @@ class BuiltInForecast:
             errors.convection_error,
             plain=len(TAGS),
         )
-        transport = Transport(self.mesh, variations)
-        return {
-            gas: self._run(
-                gas, state, window, observations.get(gas, Observations.none()), transport
-            )
-            for gas, state in ensemble.items()
-        }
+        seen = {gas: observations.get(gas, Observations.none()) for gas in ensemble}
+        transport, samples = Transport(self.mesh, variations), {}
+        for gas in self.settings.species.long_lived:
+            samples[gas] = self._run(gas, ensemble[gas], window, seen[gas], transport)
+        if self.settings.species.react:
+            reacting = Reacting(self.settings, self.mesh, self.weather, self.drivers)
+            samples |= reacting.forecast(ensemble, window, seen, variations)
+        return samples
 
     def _run(
         self, gas: str, state: State, window: Window, seen: Observations, transport: Transport
@@ -139,12 +106,10 @@ class BuiltInForecast:
                     kind[..., members + tag_of[sector]] += mean[sector]
             return flux
 
-        offsets = np.zeros((self.mesh.layers, len(state.edge_offsets), members + len(TAGS)), "f4")
-        offsets[..., :members] = state.edge_offsets
-        offsets[..., members] = state.edge_offsets.mean(axis=-1)
-        if gas.air_error:
-            noise = air_noise(self.settings, name, self.mesh, self.weather[0].time)
-            offsets[..., :members] += np.moveaxis(rim(np.moveaxis(noise, -1, 0)), 0, -1)
+        is_background = np.arange(len(TAGS)) == 0
+        offsets = edge_errors(
+            self.settings, name, self.mesh, state, self.weather[0].time, is_background
+        )
         is_whole = np.concatenate([np.ones(members), HAS_INFLOW])
         return Tracer(
             SPECIES[name],
@@ -159,14 +124,3 @@ class BuiltInForecast:
 def loss_rate(gas: LongLivedSettings) -> float:
     """Return a gas's first-order loss in s-1."""
     return 1 / (gas.lifetime_years * YEAR) if gas.lifetime_years else 0.0
-
-
-def release_heights(
-    settings: Settings, gas: str, sectors: Sequence[str]
-) -> dict[tuple[float, float], list[int]]:
-    """Sort the places of some sectors by their lowest and highest release height."""
-    sectors_at: dict[tuple[float, float], list[int]] = {}
-    for index, name in enumerate(sectors):
-        heights = settings.species.gases[gas].sector(name).height_m or default_heights(name, gas)
-        sectors_at.setdefault(heights, []).append(index)
-    return sectors_at

@@ -22,8 +22,9 @@ from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.regrid import regrid
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
+from fluxwatch.inversion.drivers import Drivers, Forecast, Samples
 from fluxwatch.inversion.ensemble import Ensemble
-from fluxwatch.inversion.forecast import BuiltInForecast, Drivers, Forecast, Samples
+from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.inversion.window import run_window
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.inflow import Inflow

@@ -2,28 +2,31 @@
 
 import numpy as np
 
-from fluxwatch.config import StationSettings
-from fluxwatch.config.gas import Amounts
+from fluxwatch.config import Settings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.observations import Observations, Platform
-from fluxwatch.inversion.forecast import Samples
+from fluxwatch.inversion.drivers import Samples
+from fluxwatch.inversion.tags import FAMILIES
 
 _MANY_PLACES = 5
 
 
-def total_errors(
-    observations: Observations, samples: Samples, settings: StationSettings, gas: Amounts
-) -> Floats:
-    """Add the model's error to all but satellites, whose super-observations already hold theirs."""
-    clean = np.where(observations.is_column, gas.column_error, gas.station_error)
-    model = clean**2 + (settings.model_error_share * samples.signal) ** 2
+def total_errors(seen: Observations, samples: Samples, settings: Settings, gas: str) -> Floats:
+    """Add the model's errors. A super-observation already holds the floor of its own."""
+    own, stations = settings.carried[gas].amounts, settings.observations.stations
+    clean = np.where(seen.is_column, own.column_error, own.station_error)
+    model = clean**2 + (stations.model_error_share * samples.signal) ** 2
     # A site's samples share most of that error, so many in one window weigh little more than one.
-    _, site, count = np.unique(observations.site, return_inverse=True, return_counts=True)
-    model *= 1 + (count[site] - 1) * settings.error_correlation
-    model += (settings.value_error_share * observations.value) ** 2
-    return np.sqrt(
-        observations.error**2 + np.where(observations.on(Platform.SATELLITE), 0.0, model)
-    )
+    _, site, count = np.unique(seen.site, return_inverse=True, return_counts=True)
+    model *= 1 + (count[site] - 1) * stations.error_correlation
+    model += (stations.value_error_share * seen.value) ** 2
+    if gas in FAMILIES and settings.observations.monitors.errors == "elbern":
+        model[seen.on(Platform.STATION)] = 0
+    model[seen.on(Platform.SATELLITE)] = 0
+    for role, one in settings.observations.satellites_of(gas).items():
+        shares = one.model_error_share * samples.signal, one.value_error_share * seen.value
+        model += (seen.dataset == role) * np.hypot(*shares) ** 2
+    return np.asarray(np.sqrt(seen.error**2 + model))
 
 
 def is_lost(observations: Observations, misfit: Floats, tolerance: Floats) -> bool:

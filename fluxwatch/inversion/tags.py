@@ -1,4 +1,4 @@
-"""Lanes beside the members: the components of their mean, and a run that no observation touches."""
+"""Lanes beside the members: parts of their mean, and a run that no observation touches."""
 
 import numba
 import numpy as np
@@ -9,6 +9,16 @@ from fluxwatch.core.sources import COMPONENTS
 TAGS = *COMPONENTS, "prior"
 #: The others hold only what the domain's own sources add, so they have no reference either.
 HAS_INFLOW = np.isin(TAGS, ("background", "prior")).astype(np.float32)
+#: Chemistry has no parts that add up, so its lanes are whole runs: with the members' mean
+#: emissions, with people's NOx or NMVOC lower by ``CUT``, and with the inventory.
+SCENARIOS, CUT = ("posterior", "less_nox", "less_nmvoc", "prior"), 0.2
+#: The chemistry's species in each gas's state. The first is the one that is observed.
+FAMILIES = {
+    "nox": ("NO2", "NO", "PAN", "ONIT"),
+    "nmvoc": ("HCHO", "ISOP", "FVOC", "SVOC", "OVOC", "MOOH"),
+    "co": ("CO",),
+    "o3": ("O3", "H2O2"),
+}
 
 _PARTS = len(COMPONENTS)
 _ANTHROPOGENIC, _BIOSPHERE = map(TAGS.index, ("anthropogenic", "biosphere"))

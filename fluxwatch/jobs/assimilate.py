@@ -11,8 +11,9 @@ from fluxwatch.core.observations import Observations
 from fluxwatch.core.units import SPECIES
 from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
 from fluxwatch.inversion.ensemble import Ensemble
+from fluxwatch.inversion.fit import Fate, Fit
 from fluxwatch.inversion.forecast import BuiltInForecast
-from fluxwatch.inversion.window import Fate, Fit, run_window
+from fluxwatch.inversion.window import run_window
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.prepare import PreparedDay
 from fluxwatch.products.alerts import emission_alerts, observation_alerts

@@ -26,7 +26,7 @@ from fluxwatch.core.averaging import super_observations
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.units import SPECIES
 from fluxwatch.errors import FluxwatchError, InputError
-from fluxwatch.inversion.forecast import Drivers
+from fluxwatch.inversion.drivers import Drivers
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, epoch
 from fluxwatch.jobs.prepare_inflow import prepare_inflow

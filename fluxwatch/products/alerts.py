@@ -17,7 +17,7 @@ from fluxwatch.config import AlertSettings, Settings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid, cartesian, wrap_longitude
 from fluxwatch.core.units import Species
-from fluxwatch.inversion.window import Fate, Fit
+from fluxwatch.inversion.fit import Fate, Fit
 from fluxwatch.products.estimate import interval_90
 from fluxwatch.products.record import Alert
 from fluxwatch.products.tables import write_table

@@ -11,7 +11,7 @@ import xarray as xr
 from fluxwatch.core.arrays import Ints
 from fluxwatch.core.observations import Platform
 from fluxwatch.core.units import PPB, SPECIES
-from fluxwatch.inversion.window import Fate, Fit
+from fluxwatch.inversion.fit import Fate, Fit
 from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds, open_product
 
 

@@ -13,7 +13,7 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Platform
 from fluxwatch.core.sources import Sources
 from fluxwatch.core.units import TG_PER_YEAR
-from fluxwatch.inversion.window import Fate
+from fluxwatch.inversion.fit import Fate
 from fluxwatch.products.estimate import Estimate, error_reduction, physical_interval
 from fluxwatch.products.record import DayRecord, DayTotal
 from fluxwatch.products.regions import Regions

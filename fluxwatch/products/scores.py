@@ -5,7 +5,7 @@ import numpy as np
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.observations import Platform
 from fluxwatch.core.units import PPB
-from fluxwatch.inversion.window import Fate, Fit
+from fluxwatch.inversion.fit import Fate, Fit
 from fluxwatch.products.record import Scores
 
 

@@ -16,6 +16,11 @@ _AXES = {
     "edge_offsets": ("edge_cell", "member"),
     "terms": ("term", "member"),
     "tags": ("level", "y", "x", "tag"),
+    "family": ("species", "level", "y", "x", "member"),
+    "family_tags": ("species", "level", "y", "x", "tag"),
+    "hours": ("hour", "y", "x", "tag"),
+    "pathways": ("span", "pathway", "y", "x", "tag"),
+    "failures": ("y", "x"),
     "air_inflation": ("level", "y", "x", "moment"),
     "source_inflation": ("group", "y", "x", "moment"),
 }
@@ -32,7 +37,7 @@ def write_state(path: Path, ensemble: Ensemble) -> None:
 
 
 def _write_block(group: netCDF4.Group, name: str, values: Floats) -> None:
-    if not np.isfinite(values.min() + values.max()):
+    if not np.isfinite(values.min(initial=0) + values.max(initial=0)):
         raise FluxwatchError(
             f"The ensemble's {name} is no longer finite for {group.name.upper()}, so the day was "
             "not saved. Look for absurd values in the day's inputs with `fluxwatch inspect`."

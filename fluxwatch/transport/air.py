@@ -1,7 +1,7 @@
 """Weather put onto the model's cells."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,9 +42,12 @@ class Air:
     temperature: Floats  # K near the ground; NaN if the weather has none
     clearness: Floats  # the share of sunlight that reached the ground, since the instant before
     knows_sunlight: bool
+    #: Only for chemistry, and only if the weather has them; both are ``[level, y, x]``.
+    layer_temperature: Floats | None = None  # K
+    humidity: Floats | None = None  # specific, kg kg-1
 
     @classmethod
-    def from_weather(cls, weather: Weather, mesh: Mesh) -> "Air":
+    def from_weather(cls, weather: Weather, mesh: Mesh, *, reacts: bool = False) -> "Air":
         """Interpolate the weather, and diagnose or assume a mixing depth if it has none."""
         grid = mesh.grid
         ground = surface_on(weather.surface_pressure, grid).astype(np.float64)
@@ -87,7 +90,8 @@ class Air:
             (scale_height, depth, source),
             (_clearness(weather, grid), bool(weather.sunlight)),
         )
-        return cls(weather.time, ground, column_mass, u, v, *mixing, *clouds, lowest, *sun)
+        aloft = (temperature, humidity) if reacts else (None, None)
+        return cls(weather.time, ground, column_mass, u, v, *mixing, *clouds, lowest, *sun, *aloft)
 
     def towards(self, later: "Air", time: np.datetime64) -> "Air":
         """Interpolate linearly to a time between this instant and a later one."""
@@ -102,8 +106,15 @@ class Air:
             "scale_height",
             "mixing_depth",
             "temperature",
+            "layer_temperature",
+            "humidity",
         )
-        blended = {n: (1 - share) * getattr(self, n) + share * getattr(later, n) for n in names}
+        pairs = {name: (getattr(self, name), getattr(later, name)) for name in names}
+        blended: dict[str, Any] = {
+            name: (1 - share) * a + share * b
+            for name, (a, b) in pairs.items()
+            if a is not None and b is not None
+        }
         # The later instant's clouds hold for all the time since this one.
         return replace(later, time=time, mixing_source=self.mixing_source, **blended)
 

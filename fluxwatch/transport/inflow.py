@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fluxwatch.core.arrays import Floats, Times
+from fluxwatch.core.units import PPB
 from fluxwatch.core.windows import EPOCH, HOUR
 
 
@@ -49,3 +50,15 @@ class Inflow:
         return (self.at(time)[..., None] * (np.ones(lanes) * self.gain) + self.offsets).astype(
             np.float32
         )
+
+
+@dataclass(frozen=True)
+class Inflows:
+    """That of several gases that react, whose lanes follow one another. It comes out in ppb."""
+
+    parts: Sequence[Inflow]  # with no reference
+
+    def by_lane(self, time: np.datetime64, lanes: int) -> Floats:
+        """Return each lane's inflow, which no offset makes negative."""
+        each = [part.by_lane(time, lanes // len(self.parts)) for part in self.parts]
+        return np.asarray(np.concatenate(each, axis=-1).clip(0) / np.float32(PPB))

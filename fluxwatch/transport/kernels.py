@@ -138,10 +138,11 @@ def _sweep_level(
 ) -> None:
     """Advect every pencil of ``q[pencil, cell, lane]``."""
     ahead = max(q.strides[0], _AHEAD)
+    period = stream.shape[2] - WIDTH if stream.shape[2] < q.shape[2] else q.shape[2]
     for p in range(len(q)):
         for first in range(0, q.shape[2], WIDTH):
-            lanes = slice(first, first + WIDTH)
-            own = stream[p + 1, :, lanes], stream[p, :, lanes], np.float32(gain)
+            lanes, winds = slice(first, first + WIDTH), slice(first % period, None)
+            own = stream[p + 1, :, winds], stream[p, :, winds], np.float32(gain)
             ends = load(inflow[0][:, lanes], p), load(inflow[1][:, lanes], p)
             pencil = q[p, :, lanes], air[p], flux[p], own, ends, ahead
             # With its switches as constants, each copy of the loop is a tenth faster.
@@ -171,9 +172,10 @@ def advect_horizontally(
     """Advance ``q[level, y, x, lane]`` and ``air[level, y, x]`` in each level's own ``steps``.
 
     A lane's wind is the shared flux (kg s-1) plus ``gain[level]`` times the curl of its
-    ``stream[y + 1, x + 1, lane]``. ``inflow`` is ``[level, edge cell, lane]``, west, east, south
-    and north. ``imported[level, y then x, lane]`` gains the net inflow along each pencil, as mole
-    fraction times kg of air.
+    ``stream[y + 1, x + 1, lane]``; a shorter one repeats, and ends with its first ``WIDTH`` lanes
+    again. ``inflow`` is ``[level, edge cell, lane]``, west, east, south and north.
+    ``imported[level, y then x, lane]`` gains the net inflow along each pencil, as mole fraction
+    times kg of air.
     """
     rows, columns = air.shape[1:]
     for worker in numba.prange(worker_of_level.max() + 1):
@@ -286,7 +288,8 @@ def _advance_row(
             column = q[:, i, lanes]
             for step in range(steps):
                 if step == steps // 2:
-                    _emit(column, air, sources[:, i, lanes], release, seconds)
+                    if first < sources.shape[2]:
+                        _emit(column, air, sources[:, i, lanes], release, seconds)
                     if mixed:
                         own_depth = depth[i] * load(depth_factor[:, lanes], i)
                         _mix(column, air, edges[:mixed], own_depth, height[i], scale[i], pull)

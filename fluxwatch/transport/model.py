@@ -13,7 +13,7 @@ from fluxwatch.core.windows import Window
 from fluxwatch.transport import kernels
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.convection import cloud_layers, convect
-from fluxwatch.transport.inflow import Inflow
+from fluxwatch.transport.inflow import Inflow, Inflows
 from fluxwatch.transport.mass_flux import MassFlux
 from fluxwatch.transport.mesh import STANDARD_PRESSURE, STANDARD_SCALE_HEIGHT, Mesh
 from fluxwatch.transport.steps import Steps
@@ -35,11 +35,12 @@ class Tracer:
 
     species: Species
     reference: Floats | float  # mol mol-1, of each lane or of all
-    inflow: Inflow
+    inflow: Inflow | Inflows
     #: In kg m-2 s-1, ``[kind, y, x, lane]``: steady, or the mean between two instants of weather.
     emissions: Floats | Callable[[Window], Floats]
     release: Floats  # [kind, level], the share of each kind that enters each level
     loss_rate: float = 0.0  # s-1
+    emitting: int | None = None  # how many lanes, from the first, the emissions have; or all
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,12 @@ class Transport:
             raise ValueError("the concentration must be a contiguous float32 array")
         if concentration.shape[:-1] != mesh.shape or min(mesh.shape) < 3:
             raise ValueError("the concentration must fit a mesh of three cells a side or more")
-        if self.variations is not None and self.variations.lanes != lanes:
-            raise ValueError("the variations must have as many lanes as the concentration")
+        repeats, rest = divmod(lanes, self.variations.lanes if self.variations else lanes)
+        if rest:
+            raise ValueError("the concentration must have the variations' lanes, once for each gas")
 
         to_kg = tracer.species.molar_mass / DRY_AIR_MOLAR_MASS
-        rates = self._rates(tracer, weather, to_kg, lanes)
+        rates = self._rates(tracer, weather, to_kg, tracer.emitting or lanes)
         (levels, rows, columns), edges = mesh.shape, self._mixing_edges()
         (emitted, imported, lost), gone = np.zeros((3, lanes)), 0.0
         reference = np.broadcast_to(tracer.reference, (1, lanes)).astype(np.float32)
@@ -89,7 +91,8 @@ class Transport:
                 own = LaneWeather.shared(mesh, lanes)
             else:
                 own = self.variations.at(middle, before, mesh)
-            steps = Steps.stable(flux, own)
+            steps, deepest = Steps.stable(flux, own), own.depth_factor.max(axis=-1)
+            own = own.repeated(repeats)
             air, seconds = flux.mass.copy(), flux.duration / steps.cycles
             let_in = np.zeros((levels, rows + columns, lanes), np.float32)
             advect = partial(
@@ -100,7 +103,7 @@ class Transport:
             )  # fmt: skip
             height = before.scale_height.astype(np.float32)
             scale = np.float32(seconds) * flux.mass.sum(axis=0) / height**2
-            mixing = height, own.depth_factor, own.depth_factor.max(axis=-1), scale
+            mixing = height, own.depth_factor, deepest, scale
             clouds = self._clouds(after, middle, seconds, lanes)
             for cycle in range(steps.cycles):
                 # Boundary layers grow and collapse within the hour, so the depth follows the cycle.
@@ -120,7 +123,7 @@ class Transport:
                 lost += decayed.sum(axis=0, dtype=np.float64)
                 observer(concentration, gone + flux.duration * (cycle + 1) / steps.cycles)
             imported += let_in.sum(axis=(0, 1), dtype=np.float64)
-            emitted += flux.duration * total
+            emitted[: total.size] += flux.duration * total
             gone += flux.duration
         return Budget(to_kg * emitted, to_kg * imported, to_kg * lost)
 
@@ -133,7 +136,7 @@ class Transport:
         def converted(flux: Floats) -> tuple[Floats, Floats]:
             if flux.shape != (len(tracer.release), *grid.shape, lanes):
                 raise ValueError("the emissions must be [kind, y, x, lane], with a release by kind")
-            sources = (flux * (grid.area / to_kg)[..., None]).astype(np.float32)
+            sources = np.multiply(flux, (grid.area / to_kg)[..., None], dtype=np.float32)
             return sources, sources.sum(axis=(0, 1, 2), dtype=np.float64)
 
         if callable(given):
@@ -153,6 +156,7 @@ class Transport:
             strength: Floats = np.ones((*mesh.grid.shape, lanes), np.float32)
         else:
             strength = self.variations.convection_at(time, mesh)
+            strength = np.tile(strength, lanes // strength.shape[-1])
         return air.updraught * mesh.grid.area * seconds, layers, strength
 
     def _mixing_edges(self) -> Floats:

@@ -1,5 +1,7 @@
 """The model's equivalent of each observation, gathered while the model runs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fluxwatch.core.arrays import Floats, Ints, kernel
@@ -8,6 +10,8 @@ from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.windows import Window
 from fluxwatch.transport.mesh import Mesh
 from fluxwatch.transport.steps import LONGEST_CYCLE
+
+_LEAST_SHARE = 0.01  # of a retrieval's prior; no logarithm is taken of less
 
 
 def column_weights(columns: Observations, model_edges: Floats) -> tuple[Floats, Floats]:
@@ -52,7 +56,8 @@ class Sampler:
 
     Concentrations are taken as linear in time between the model's cycles, so an instant is
     interpolated and a span is averaged. The part of a span beyond the window is left out.
-    With ``sharp``, all but satellites, which see whole cells, take ``Stencil.sharp``.
+    With ``sharp``, all but satellites, which see whole cells, take ``Stencil.sharp``. ``unit`` is
+    that of the concentrations, in mol/mol.
     """
 
     def __init__(
@@ -64,18 +69,21 @@ class Sampler:
         lanes: int,
         *,
         sharp: bool = False,
+        unit: float = 1.0,
     ) -> None:
-        self._stencil = _stencil(observations, mesh, sharp)
-        self._levels, offset = level_weights(observations, mesh)
+        self._logarithms, self._unit = _Logarithms(observations), unit
+        rows = self._logarithms.rows
+        self._stencil = _stencil(rows, mesh, sharp)
+        self._levels, offset = level_weights(rows, mesh)
         #: How much each equivalent rises when the whole domain rises by one.
-        self.sensitivity: Floats = self._levels.sum(axis=1)
-        self._constant = offset + reference * self.sensitivity
+        self.sensitivity = self._logarithms.slopes(self._levels.sum(axis=1))
+        self._constant = offset + reference * self._levels.sum(axis=1)
         # An instant is a span of one millisecond, which spares it a case of its own.
-        start, end = window.elapsed(observations.start), window.elapsed(observations.end)
+        start, end = window.elapsed(rows.start), window.elapsed(rows.end)
         self._start = np.clip(start, 0.0, window.duration - 1e-3)
         self._end = np.clip(end, self._start + 1e-3, window.duration)
         #: The samples of the concentrations as they are carried, ``[observation, lane]``.
-        self.departures = np.zeros((len(observations), lanes))
+        self.departures = np.zeros((len(rows), lanes))
         self._previous = 0.0
         self._held = np.zeros_like(self.departures)
 
@@ -92,7 +100,40 @@ class Sampler:
     @property
     def equivalents(self) -> Floats:
         """The finished samples in mol/mol, ``[observation, lane]``."""
-        return np.asarray(self._constant[:, None] + self.departures)
+        return self._logarithms.summed(self._constant[:, None] + self._unit * self.departures)
+
+    def of_profile(self, departure: Floats) -> Floats:
+        """Return the equivalents of air that has one ``departure[level]``, in mol/mol, all over."""
+        rows = self._constant + np.einsum("nk,k->n", self._levels, departure)
+        return self._logarithms.summed(rows[:, None])[:, 0]
+
+
+class _Logarithms:
+    """Adds a linear row for each layer of a logarithmic observation, and sums those afterwards."""
+
+    def __init__(self, seen: Observations) -> None:
+        self._seen, self.rows = seen, seen
+        self._owner, layer = np.nonzero(seen.weights * seen.logarithmic[:, None])
+        self._weights, self._prior = (
+            a[self._owner, layer] for a in (seen.weights, seen.prior_profile)
+        )
+        if layer.size:
+            alone = np.eye(seen.weights.shape[1])[layer]
+            layers = replace(seen[self._owner], weights=alone, offset=np.zeros(layer.size))
+            self.rows = Observations.join([seen, layers])
+
+    def summed(self, rows: Floats) -> Floats:
+        values, layers = np.split(rows, [len(self._seen)])
+        values[self._owner] = self._seen.offset[self._owner, None]
+        logs = np.log10(np.maximum(layers, _LEAST_SHARE * self._prior[:, None]))
+        np.add.at(values, self._owner, self._weights[:, None] * logs)
+        return values
+
+    def slopes(self, rows: Floats) -> Floats:
+        values, layers = np.split(rows, [len(self._seen)])
+        values[self._owner] = 0
+        np.add.at(values, self._owner, layers * self._weights / (np.log(10) * self._prior))
+        return values
 
 
 def _stencil(observations: Observations, mesh: Mesh, sharp: bool) -> Stencil:

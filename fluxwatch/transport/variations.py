@@ -8,6 +8,7 @@ import numpy as np
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.noise import generator, smooth_noise
+from fluxwatch.core.simd import WIDTH
 from fluxwatch.core.windows import EPOCH, HOUR
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.mesh import Mesh
@@ -31,6 +32,14 @@ class LaneWeather:
         levels, rows, columns = mesh.shape
         stream = np.zeros((rows + 1, columns + 1, lanes), np.float32)
         return cls(stream, np.zeros(levels), np.ones((rows, columns, lanes), np.float32))
+
+    def repeated(self, times: int) -> "LaneWeather":
+        """Give the same weather to each of several gases whose lanes follow one another."""
+        if times == 1:
+            return self
+        # Kept short, the stream function stays in the processor's cache.
+        stream = np.pad(self.stream, ((0, 0), (0, 0), (0, WIDTH)), mode="wrap")
+        return LaneWeather(stream, self.gain, np.tile(self.depth_factor, times))
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from fluxwatch.core.sources import COMPONENTS, RESPIRATION, UNLISTED, UPTAKE, So
 from fluxwatch.core.units import CO2, DRY_AIR_MOLAR_MASS
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.inversion.day import first_ensemble, priors_of
+from fluxwatch.inversion.drivers import Drivers
 from fluxwatch.inversion.ensemble import air_noise
-from fluxwatch.inversion.forecast import BuiltInForecast, Drivers
+from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.inversion.tags import TAGS, reconcile
 from fluxwatch.inversion.window import run_window
 from fluxwatch.transport.inflow import Inflow

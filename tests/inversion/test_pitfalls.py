@@ -10,8 +10,9 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.sources import UNLISTED, Sources, factors_from_logs
 from fluxwatch.core.units import PPB, YEAR
 from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.inversion.drivers import Drivers
 from fluxwatch.inversion.ensemble import Prior
-from fluxwatch.inversion.forecast import BuiltInForecast, Drivers
+from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.inversion.window import run_window
 from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mesh import Mesh
@@ -34,7 +35,7 @@ def twin(
     scaled = np.stack([INVENTORY, 0 * LON + settings.species.ch4.floor * INVENTORY.mean()])
     sources = Sources(("a", UNLISTED), ("a", UNLISTED), scaled, 0 * scaled, 1 + 0 * LON)
     prior, rng = Prior(settings, MESH, "ch4", sources.groups), np.random.default_rng(0)
-    state, states = prior.draw(NOON, np.zeros(MESH.shape)), []
+    state, states = prior.draw(NOON, {"ch4": np.zeros(MESH.shape)}), []
     air = np.full((*MESH.shape, 1), inflow_error, np.float32)
     for day, truth in enumerate(truths):
         window = Window(NOON + 24 * day * HOUR, NOON + 24 * (day + 1) * HOUR)

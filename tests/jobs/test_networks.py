@@ -9,7 +9,7 @@ import xarray as xr
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.observations import Platform
 from fluxwatch.core.selection import repeated_later
-from fluxwatch.inversion.window import Fate
+from fluxwatch.inversion.fit import Fate
 from fluxwatch.products.published import read_facts
 from fluxwatch.transport.mesh import Mesh
 from fluxwatch.transport.sampling import level_weights

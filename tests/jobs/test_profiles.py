@@ -13,8 +13,9 @@ from fluxwatch.core.profiles import Profile
 from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import InputError, SettingsError
+from fluxwatch.inversion.drivers import Drivers
 from fluxwatch.inversion.ensemble import Prior
-from fluxwatch.inversion.forecast import BuiltInForecast, Drivers
+from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.products.published import read_facts
 from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mesh import Mesh
@@ -81,7 +82,9 @@ def test_the_air_gets_the_days_mass_in_the_hours_that_have_it():
 
     def columns(factors):
         drivers = {"ch4": Drivers(sources, Inflow.uniform(mesh.shape), factors)}
-        state = Prior(settings, mesh, "ch4", sources.groups).draw(NOON, np.zeros(mesh.shape))
+        state = Prior(settings, mesh, "ch4", sources.groups).draw(
+            NOON, {"ch4": np.zeros(mesh.shape)}
+        )
         state.concentration[:] = 0
         for window in Window(NOON, NOON + 24 * HOUR).split(6):
             BuiltInForecast(settings, mesh, steady_weather(mesh, 24)[::3], drivers)(

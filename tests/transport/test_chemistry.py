@@ -52,11 +52,11 @@ def test_constants_at_room_temperature_under_a_high_sun(equation, known):
 
 def test_varied_boxes_follow_scipy():
     first, day = varied_day(TABLE, 20, 3, seed=2)
-    exact, watched = first[..., 2], places("O3", "NO2", "HCHO")
+    exact, watched = first[..., 2].T, places("O3", "NO2", "HCHO")
     for constants in day[:24]:
         exact = exactly(SOLVER.mechanism, exact, constants, 900)
     amounts, failures = through(first, day[:24])
-    np.testing.assert_allclose(amounts[watched, :, 2], exact[watched], rtol=0.02)
+    np.testing.assert_allclose(amounts[:, watched, 2].T, exact[watched], rtol=0.02)
     assert amounts.min() > 0
     assert not failures.any()
 
@@ -65,16 +65,16 @@ def test_a_closed_box_keeps_its_nitrogen_whatever_its_factors():
     first, day = varied_day(TABLE, 200, 19, seed=2)
     day[..., len(TABLE) :] = 0
     amounts = through(first, day, np.linspace(0.5, 2, 19))[0]
-    before, after = (one[places(*NITROGEN_SPECIES)].sum(axis=0) for one in (first, amounts))
+    before, after = (one[:, places(*NITROGEN_SPECIES)].sum(axis=1) for one in (first, amounts))
     np.testing.assert_allclose(after, before, rtol=2e-3)
-    assert np.median(amounts[SPECIES.index("HNO3")] / before) > 0.3
+    assert np.median(amounts[:, SPECIES.index("HNO3")] / before) > 0.3
 
 
 def test_lanes_differ_by_their_factors():
     first, day = varied_day(TABLE, 50, 1, seed=2)
     assert SOLVER.mechanism.factors == ("hcho", "nox_loss")
     amounts = through(first.repeat(3, axis=-1), day, [[1, 1.5, 1], [1, 1, 1.5]])[0]
-    hcho, no2 = (np.median(one / one[:, :1], axis=0) for one in amounts[places("HCHO", "NO2")])
+    hcho, no2 = np.median((amounts / amounts[..., :1])[:, places("HCHO", "NO2")], axis=0)
     assert hcho[1] > 1.05 > 0.95 > no2[2]
 
 
@@ -90,8 +90,8 @@ def test_a_cell_that_fails_is_counted_and_left_as_it_was():
     day[0, 1, 1] = np.nan
     amounts, failures = through(first, day[:1])
     assert failures.tolist() == [0, 1, 0]
-    np.testing.assert_array_equal(amounts[:, 1], first[:, 1].astype(np.float32))
-    np.testing.assert_array_equal(amounts[:, ::2], sound[:, ::2])
+    np.testing.assert_array_equal(amounts[1], first[1].astype(np.float32))
+    np.testing.assert_array_equal(amounts[::2], sound[::2])
     with pytest.raises(ValueError, match="do not fit"):
         SOLVER.advance(amounts, day[0, :2], np.ones((2, 2)), 900)
 
@@ -106,7 +106,7 @@ def test_the_published_pollution_problem(samples):
         table.reactants + " -> " + table.products, dict.fromkeys(known.species, 1e-6), 1e-3
     )
     known = known.set_index("species").loc[list(solver.mechanism.species)]
-    amounts = known.initial_ppm.to_numpy(np.float32).reshape(-1, 1, 1).copy()
+    amounts = known.initial_ppm.to_numpy(np.float32).reshape(1, -1, 1).copy()
     assert not solver.advance(amounts, table.k_ppm_min.to_numpy()[None], np.ones((0, 1)), 60)[1]
     np.testing.assert_allclose(amounts.ravel(), known.after_60_min_ppm, rtol=3e-3, atol=2e-12)
 
@@ -119,9 +119,9 @@ def test_cases_that_were_not_fitted_follow_the_full_mechanism(samples):
     )
 
     def advance(amounts, constants, seconds):
-        boxes = amounts[..., None].astype(np.float32)
+        boxes = amounts.T[..., None].astype(np.float32, order="C")
         SOLVER.advance(boxes, constants, np.ones((2, 1)), seconds)
-        return boxes[..., 0]
+        return boxes[..., 0].T
 
     ours, full = run_cases(cases, TABLE, advance)[2 * 61], curves[curves.hour == 61]
     for name, most in ("O3", 0.05), ("NO2", 0.12), ("HCHO", 0.10):

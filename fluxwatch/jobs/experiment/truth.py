@@ -15,7 +15,8 @@ from fluxwatch.core.selection import within_solar_hours
 from fluxwatch.core.sources import EXCHANGES, UNLISTED, Sources
 from fluxwatch.core.units import SPECIES
 from fluxwatch.core.windows import EPOCH, HOUR, Window
-from fluxwatch.inversion.forecast import Drivers, loss_rate, release_heights
+from fluxwatch.inversion.drivers import Drivers, release_heights
+from fluxwatch.inversion.forecast import loss_rate
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.experiment.matrix import INFLOW_BIAS, TOWERS, Case, Network
 from fluxwatch.jobs.prepare import PreparedDay

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fluxwatch.core.observations import Platform
-from fluxwatch.inversion.window import Fate
+from fluxwatch.inversion.fit import Fate
 from fluxwatch.products.period import Period
 from fluxwatch.products.report import charts, maps
 

@@ -44,9 +44,9 @@ class Mechanism:
     equations: tuple[Equation, ...]
 
     @classmethod
-    def parse(cls, lines: Iterable[str]) -> "Mechanism":
-        """Read equations, and number the species in the order in which they first come."""
-        places: dict[str, int] = {}
+    def parse(cls, lines: Iterable[str], first: Sequence[str] = ()) -> "Mechanism":
+        """Read equations, and number the species as they come, after those named ``first``."""
+        places = {name: index for index, name in enumerate(first)}
 
         def terms(side: str) -> list[Change]:
             parts = [part.strip() for part in side.split(" + ") if part.strip()]

@@ -5,6 +5,7 @@ nitrates. The constants are MOZART-TS1's, and the photolysis is the Master Chemi
 """
 
 from collections.abc import Mapping
+from math import log
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from fluxwatch.transport.chemistry.rates import (
     OXYGEN,
     Conditions,
     Rate,
+    Sunlit,
     arrhenius,
+    deposition,
     photolysis,
     times,
     troe,
@@ -49,12 +52,27 @@ NITROGEN_SPECIES = "NO", "NO2", "PAN", "ONIT", "HNO3"
 #: What the solver watches, and in ppb the amounts below which errors count as absolute.
 FLOORS = {"O3": 0.1, "NO2": 0.02, "HCHO": 0.05}
 TOLERANCE = 0.02
+#: The species that the wind carries, of which the first are emitted. The rest last for seconds.
+EMITTED = "NO", "NO2", "CO", "FVOC", "SVOC", "ISOP"
+CARRIED = *EMITTED, "O3", "HCHO", "OVOC", "PAN", "ONIT", "H2O2", "MOOH"
+#: Speeds typical of the resistance schemes of Wesely (1989) over summer vegetation and water.
+DEPOSITION: dict[str, Rate] = {
+    "O3 ->": deposition(0.6, 0.2, 0.04),
+    "NO2 ->": deposition(0.4, 0.1, 0.01),
+    "PAN ->": deposition(0.3, 0.1, 0.01),
+    "ONIT ->": deposition(1.0, 0.3, 0.3),
+    "HCHO ->": deposition(0.7, 0.25, 0.4),
+    "OVOC ->": deposition(0.3, 0.1, 0.1),
+    "H2O2 ->": deposition(1.5, 0.5, 0.8),
+    "MOOH ->": deposition(0.4, 0.15, 0.3),
+}
 
 _METHANE = 1900e-9
 _O1D, _H2O2 = photolysis(6.073e-5, 1.743, 0.474), photolysis(1.041e-5, 0.723, 0.279)
 _NO2, _MOOH = photolysis(1.165e-2, 0.244, 0.267), photolysis(7.649e-6, 0.682, 0.279)
 _RADICALS, _MOLECULES = photolysis(4.642e-5, 0.762, 0.353), photolysis(6.853e-5, 0.477, 0.323)
 _PAN = troe(7.3e-29, 4.1, 9.5e-12, 1.6)
+_PAN_SPLITS = -log(9.0e-29)  # kept inside the exponential, which float32 could not hold alone
 
 
 def _meets_water(at: Conditions) -> Floats:
@@ -73,12 +91,11 @@ def reactions(fitted: Mapping[str, float] = FITTED) -> dict[str, Rate]:
 
     Lanes may differ by the factors ``nox_loss`` and ``hcho``, which are one in the mean.
     """
-
-    def night(at: Conditions) -> Floats:
-        # Each NO3 takes two NO2 with it where particles hydrolyse N2O5. By day it is split again.
-        lost = fitted["night"] + (2 - fitted["night"]) * at.aerosol
-        return np.asarray(lost / (1 + _NO2(at) / 1e-4))
-
+    # Each NO3 takes two NO2 with it where particles hydrolyse N2O5. By day it is split again.
+    night = Sunlit(
+        lambda at: np.asarray(fitted["night"] + (2 - fitted["night"]) * at.aerosol),
+        lambda sun: 1 / (1 + _NO2.by_sun(sun) / 1e-4),
+    )
     table: dict[str, Rate] = {
         "NO2 -> NO + O3": _NO2,
         "NO + O3 -> NO2": arrhenius(3.0e-12, -1500),
@@ -94,7 +111,7 @@ def reactions(fitted: Mapping[str, float] = FITTED) -> dict[str, Rate]:
         "H2O2 -> 2 OH": _H2O2,
         "H2O2 + OH -> HO2": arrhenius(1.8e-12),
         "NO2 + OH -> HNO3 * nox_loss": troe(1.8e-30, 3.0, 2.8e-11, 0),
-        "NO2 + O3 -> HNO3 * nox_loss": times(arrhenius(1.2e-13, -2450), night),
+        "NO2 + O3 -> HNO3 * nox_loss": times(night, arrhenius(1.2e-13, -2450)),
         "O3 + HO2 -> OH": arrhenius(1.0e-14, -490),
         "O3 + OH -> HO2": arrhenius(1.7e-12, -940),
         "OH + HO2 ->": arrhenius(4.8e-11, 250),
@@ -122,17 +139,8 @@ def reactions(fitted: Mapping[str, float] = FITTED) -> dict[str, Rate]:
         "ACO3 + NO -> MO2 + NO2": arrhenius(8.1e-12, 270),
         "ACO3 + HO2 -> 0.45 OH + 0.45 MO2": arrhenius(4.3e-13, 1040),
         "ACO3 + NO2 -> PAN": _PAN,
-        "PAN -> ACO3 + NO2": times(_PAN, arrhenius(1 / 9.0e-29, -14_000)),
+        "PAN -> ACO3 + NO2": times(_PAN, lambda at: np.exp(_PAN_SPLITS - 14_000 / at.temperature)),
     }
     rest = {"iso_no2": "iso_onit", "ro2_no2": "ro2_onit", "ovoc_ho2": "ovoc_aco3"}
     yields = dict(fitted) | {name: 1 - fitted[other] for name, other in rest.items()}
     return {equation.format(**yields): rate for equation, rate in table.items()}
-
-
-def constants(table: Mapping[str, Rate], at: Conditions) -> Floats:
-    """Return ``[cell, equation]`` in ppb and s."""
-    columns = []
-    for equation, rate in table.items():
-        is_pair = " + " in equation.partition("->")[0]
-        columns.append(rate(at) * (at.air * 1e-9 if is_pair else 1.0))
-    return np.stack(columns, axis=-1)

@@ -5,7 +5,7 @@ run ``make clean`` after making one.
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, reduce
 from operator import add
 from typing import Any
@@ -26,36 +26,52 @@ _BLOCK = 64  # cells that a thread takes with one set of buffers
 
 
 class Solver:
-    """Advances ``[species, cell, lane]``. Sixteen lanes of a cell share their steps.
+    """Advances ``[cell, species, lane]``. Sixteen lanes of a cell share their steps.
 
     A step's error in each species of ``floors`` must stay under ``tolerance`` times the sum of its
     amount and its floor. The others, such as radicals, follow those.
     """
 
     def __init__(
-        self, equations: Iterable[str], floors: Mapping[str, float], tolerance: float
+        self,
+        equations: Iterable[str],
+        floors: Mapping[str, float],
+        tolerance: float,
+        first: Sequence[str] = (),
     ) -> None:
-        self.mechanism = Mechanism.parse(lines := list(equations))
-        self._advance = _compiled(json.dumps([lines, dict(floors)]))
+        self.mechanism = Mechanism.parse(lines := list(equations), first)
+        self._advance = _compiled(json.dumps([lines, dict(floors), first]))
         self._tolerance = np.float32(tolerance)
 
     def advance(
-        self, amounts: Floats, constants: Floats, factors: Floats, seconds: float
+        self,
+        amounts: Floats,
+        constants: Floats,
+        factors: Floats,
+        seconds: float,
+        *,
+        rest: Floats | None = None,
+        sun: Floats | None = None,
     ) -> tuple[Ints, Ints]:
         """Advance float32 ``amounts`` in place; return each cell's tries, and its failures.
 
-        ``constants`` is ``[cell, equation]``, and ``factors`` is ``[factor, lane]``. A step that is
-        too inexact is tried again shorter. Lanes that fail even so are left as they were.
+        The last species may be kept apart, in ``rest``. ``factors`` is ``[factor, lane]``.
+        ``constants[cell, equation]`` are multiplied by ``sun``, whose rows repeat if fewer.
+        A step that is too inexact is tried again shorter. Lanes that still fail stay as they were.
         """
-        (species, cells, lanes), mechanism = amounts.shape, self.mechanism
-        if amounts.dtype != np.float32 or not amounts.flags.c_contiguous:
+        (cells, species, lanes), mechanism = amounts.shape, self.mechanism
+        rest = np.empty((cells, 0, lanes), np.float32) if rest is None else rest
+        sun = np.ones((1, len(mechanism.equations))) if sun is None else sun
+        if any(one.dtype != np.float32 or not one.flags.c_contiguous for one in (amounts, rest)):
             raise ValueError("the amounts must be a contiguous float32 array")
-        wanted = len(mechanism.species), (cells, len(mechanism.equations))
-        if (species, constants.shape, factors.shape) != (*wanted, (len(mechanism.factors), lanes)):
+        given = rest.shape, constants.shape, sun.shape[1], factors.shape
+        others, equations = len(mechanism.species) - species, len(mechanism.equations)
+        wanted = (cells, others, lanes), (cells, equations), equations
+        if given != (*wanted, (len(mechanism.factors), lanes)):
             raise ValueError("the amounts, constants and factors do not fit the mechanism")
         tries, failures = np.zeros((2, cells), np.int32)
-        single = (np.ascontiguousarray(one, np.float32) for one in (constants, factors))
-        self._advance(amounts, *single, float(seconds), self._tolerance, tries, failures)
+        single = (np.ascontiguousarray(one, np.float32) for one in (constants, sun, factors))
+        self._advance(amounts, rest, *single, float(seconds), self._tolerance, tries, failures)
         return tries, failures
 
 
@@ -66,8 +82,8 @@ def _try_step(
     """Fill ``after[species, WIDTH]``; return the largest relative error, or NaN."""
     if not isinstance(text, types.StringLiteral):
         return None
-    equations, floors = json.loads(text.literal_value)
-    mechanism = Mechanism.parse(equations)
+    equations, floors, first = json.loads(text.literal_value)
+    mechanism = Mechanism.parse(equations, first)
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         old, new, rates, own = (
@@ -97,25 +113,36 @@ def _compiled(text: str) -> Callable[..., None]:
     @parallel_kernel
     def advance(
         amounts: Floats,
+        rest: Floats,
         constants: Floats,
+        sun: Floats,
         factors: Floats,
         span: float,
         tolerance: float,
         tries: Ints,
         failures: Ints,
     ) -> None:
-        species, cells, lanes = amounts.shape
+        cells, carried, lanes = amounts.shape
+        species = carried + rest.shape[1]
         ones = np.ones((1, lanes), np.float32)
         for block in numba.prange(-(-cells // _BLOCK)):
             work = np.empty((2, species, WIDTH), np.float32)
             own = np.empty((len(factors), WIDTH), np.float32)
+            rates = np.empty(constants.shape[1], np.float32)
             for cell in range(block * _BLOCK, min((block + 1) * _BLOCK, cells)):
+                light = sun[cell % len(sun)]
+                for n in range(len(rates)):
+                    rates[n] = constants[cell, n] * light[n]
                 for first in range(0, lanes, WIDTH):
-                    boxes = amounts[:, cell, first : first + WIDTH]
+                    boxes, others = amounts[cell, :, first:], rest[cell, :, first:]
                     # Lanes beyond the last copy the first: as empty air they would set the steps.
                     is_real = load(ones[:, first:], 0)
-                    for n in range(species):
+                    for n in range(carried):
                         store(work[0], n, by_sign(is_real, load(boxes, n), boxes[n, 0]))
+                    for n in range(len(others)):
+                        store(work[0], carried + n, by_sign(is_real, load(others, n), others[n, 0]))
+                    for n in range(species):  # a member's sources may be negative
+                        store(work[0], n, max(load(work[0], n), _LEAST))
                     for n in range(len(factors)):
                         given = load(factors[:, first:], n)
                         store(own, n, by_sign(is_real, given, factors[n, first]))
@@ -123,9 +150,7 @@ def _compiled(text: str) -> Callable[..., None]:
                     while left > 0 and count < _MOST_TRIES and seconds > _SHORTEST * span:
                         # Equal steps to the end, so that the last is no sliver.
                         seconds = left / np.ceil(left / seconds)
-                        error = _try_step(
-                            text, work[now], work[1 - now], constants[cell], own, seconds
-                        )
+                        error = _try_step(text, work[now], work[1 - now], rates, own, seconds)
                         count, ratio = count + 1, error / tolerance
                         if ratio <= 1:
                             left, now = left - seconds, 1 - now
@@ -133,7 +158,10 @@ def _compiled(text: str) -> Callable[..., None]:
                         seconds *= min(0.9 / np.sqrt(ratio), 8.0) if ratio < 100 else 0.1
                     tries[cell] += count
                     failures[cell] += left > 0
-                    for n in range(0 if left > 0 else species):
-                        store(boxes, n, load(work[now], n))
+                    if left <= 0:
+                        for n in range(carried):
+                            store(boxes, n, load(work[now], n))
+                        for n in range(len(others)):
+                            store(others, n, load(work[now], carried + n))
 
     return advance
