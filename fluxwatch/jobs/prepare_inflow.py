@@ -3,14 +3,16 @@
 import numpy as np
 
 from fluxwatch.adapters.boundary import boundary_times, climatology_in, read_boundary
+from fluxwatch.config.chemistry import ChemistrySettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.interpolate import levels_on
 from fluxwatch.core.units import Species
-from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.core.windows import EPOCH, HOUR, Window
 from fluxwatch.errors import FluxwatchError, InputError
 from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.products.record import DayRecord
 from fluxwatch.transport.air import Air
+from fluxwatch.transport.chemistry.background import background
 from fluxwatch.transport.inflow import Inflow
 from fluxwatch.transport.mesh import Mesh
 
@@ -68,3 +70,20 @@ def prepare_inflow(
             levels_on(field, mesh.grid, pressure, air.surface_pressure) - np.float64(reference)
         )
     return Inflow.from_fields(times, fields), fields[0]
+
+
+def prepare_mixture(
+    files: list[InputFile],
+    day: Window,
+    mesh: Mesh,
+    air: Air,
+    settings: ChemistrySettings,
+    record: DayRecord,
+) -> dict[str, tuple[Inflow, Floats]]:
+    """Return the same for each species of the chemistry, in mol/mol."""
+    pressure = mesh.pressure(mesh.sigma, air.surface_pressure)
+    clean = background(pressure, settings.background_o3_ppb, settings.background_co_ppb)
+    record.note("background_inflow", f"Background profiles flow in for {', '.join(clean)}.")
+    return {
+        name: (Inflow.from_fields(np.array([EPOCH]), [one]), one) for name, one in clean.items()
+    }
