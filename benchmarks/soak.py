@@ -159,7 +159,7 @@ def _honesty(settings: Settings, world: World, folders: list[Path]) -> dict[str,
     """Compare spread with error: in the regions' daily totals, and at the withheld sites."""
     domain = Domain(settings)
     regions = np.stack(list(domain.regions.areas.values())[1:])
-    truth = np.einsum("ryx,yx->r", regions, true_flux(world, domain.grid))
+    truth = np.einsum("ryx,yx->r", regions, true_flux(world, "ch4", domain.grid))
     estimates = (read_members(folder / "members.nc", "ch4") for folder in folders)
     totals = np.stack(
         [np.einsum("ryx,yxm->rm", regions, one.sources.flux(one.factors)) for one in estimates]

@@ -12,6 +12,7 @@ from fluxwatch.cli.options import AsJson, Config, date_option
 from fluxwatch.cli.output import out, print_facts, print_json, print_table, progress_bars
 from fluxwatch.config import load_settings
 from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS
+from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.errors import FluxwatchError, SettingsError
 
@@ -28,7 +29,7 @@ def init(
         Path | None, typer.Option(metavar="FILE", help="Your own polygons, in GeoJSON.")
     ] = None,
     species: Annotated[
-        str, typer.Option(metavar="GASES", help="ch4, co2, or both, as co2,ch4.")
+        str, typer.Option(metavar="GASES", help="Any of ch4, co2 and the three nox,nmvoc,co.")
     ] = "ch4",
     start: Annotated[
         datetime | None, date_option(help=f"The first day; by default {SPIN_UP_DAYS + 1} days ago.")
@@ -42,6 +43,8 @@ def init(
     asked, known = set(species.lower().replace(",", " ").split()), SpeciesSettings.model_fields
     if not asked or asked - set(known):
         raise SettingsError(f"--species is {species!r}. Name one or more of {', '.join(known)}.")
+    if asked & set(REACTIVE):  # each sets the others' lifetimes
+        asked |= set(REACTIVE)
     if country is not None and bbox is None and region is None:
         place = country_place(country)
     elif bbox is not None and country is None and region is None:
@@ -51,7 +54,7 @@ def init(
     else:
         raise SettingsError("Give one of --country, --bbox and --region.")
     first = start or datetime.now(UTC) - (SPIN_UP_DAYS + 1) * DAY
-    made = initialise(folder, place, sorted(asked), first.date(), end and end.date())
+    made = initialise(folder, place, [gas for gas in known if gas in asked], first.date(), end and end.date())
     if as_json:
         return print_json(made)
     print_facts(

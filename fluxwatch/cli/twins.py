@@ -1,9 +1,10 @@
-"""``demo`` and ``experiment``, which score the filter against a truth that is made up."""
+"""``demo`` and ``experiment``, which test the filter."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -29,22 +30,23 @@ class Case(StrEnum):
 
     METHANE = "methane"
     CARBON = "carbon"
+    OZONE = "ozone"
 
 
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo"),
     case: Annotated[Case, typer.Option(help="Which world.")] = Case.METHANE,
-    days: Annotated[int, typer.Option(min=1, help="Days to publish, spin-up included.")] = 30,
+    days: Annotated[
+        int | None, typer.Option(min=1, help="Days to publish, spin-up included: 30, or of ozone 18.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Which draw of the world.")] = 0,
     no_run: Annotated[bool, typer.Option("--no-run", help="Only write the files.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a synthetic world in the real file formats, run it, and score it against its truth."""
-    from fluxwatch.jobs.demo import score_demo, write_demo
-    from fluxwatch.synthetic.carbon_world import CarbonWorld
-    from fluxwatch.synthetic.world import World
+    from fluxwatch.jobs.demo import WORLDS, score_demo, write_demo
 
-    world = CarbonWorld(seed) if case is Case.CARBON else World(seed)
+    world, days = WORLDS[case](seed), days or (18 if case is Case.OZONE else 30)
     with progress_bar("Writing synthetic inputs") as progress:
         config = write_demo(folder, world, days, progress)
     settings = load_settings(config)
@@ -86,17 +88,23 @@ def experiment(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Test the filter on your own weather, inventory and network, against a made-up truth."""
-    from fluxwatch.jobs.experiment import run_experiments
+    """Test the filter on your own inputs: against a made-up truth, or of ozone against stations."""
+    from fluxwatch.jobs.experiment.comparisons import run_comparisons
+    from fluxwatch.jobs.experiment.twins import run_experiments
 
     settings, names = load_settings(config), only.replace(",", " ").split()
     recipes = {path.name: load_settings(path) for path in recipe or ()}
     with progress_bars() as progress:
-        made = run_experiments(settings, recipes, names, days, datetime.now(UTC), progress)
+        if compares := settings.species.react and not names:
+            made = run_comparisons(settings, recipes, days, datetime.now(UTC), progress)
+        else:
+            made = run_experiments(settings, recipes, names, days, datetime.now(UTC), progress)
     if as_json:
         return print_json(made)
+    if compares:
+        _print_comparisons(made["results"])
     keys = "region_error_reduction", "coverage_90", "total_bias"
-    for gas in settings.species.gases:
+    for gas in () if compares else settings.species.long_lived:
         print_table(
             f"{gas.upper()} against the synthetic truth",
             ("Experiment", "Method", "Error removed", "Covered", "Bias"),
@@ -107,6 +115,14 @@ def experiment(
             ),
         )
     return out.print(f"\nReport: {made['report']}\nTable: {made['table']}")
+
+
+def _print_comparisons(results: list[dict[str, Any]]) -> None:
+    runs, biases = list(dict.fromkeys(row["run"] for row in results)), defaultdict(list)
+    for row in results:
+        biases[row["method"], row["species"].upper(), row["observations"]].append(row["bias"])
+    rows = ((*key, *(f"{bias:+.3g}" for bias in own)) for key, own in biases.items())
+    print_table("Observed minus modelled, in ppb", ("Method", "Gas", "Seen by", *runs), rows)
 
 
 def _as_json(score: "Score | None") -> dict[str, object]:

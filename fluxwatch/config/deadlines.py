@@ -46,6 +46,12 @@ def waits(settings: Settings) -> dict[str, timedelta]:
     return {role: number * DAY for role, number in days.items()}
 
 
+def holds_for_orbits(settings: Settings) -> list[bool]:
+    """Say, of each of TROPOMI's products in use, whether a day waits for it."""
+    satellites = settings.observations.satellites
+    return [satellites[role].hold_day for role in ORBITS if settings.inputs(role)]
+
+
 def is_closed(settings: Settings, day: date, now: datetime) -> bool:
     """Say whether the deadlines of a day's optional inputs have passed."""
     optional = [wait for role, wait in waits(settings).items() if role != "weather"]

@@ -22,7 +22,7 @@ from fluxwatch.core.observations import Observations, Platform
 from fluxwatch.core.regrid import regrid
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
-from fluxwatch.inversion.drivers import Drivers, Forecast, Samples
+from fluxwatch.inversion.drivers import Drivers, Forecast, Samples, Surroundings
 from fluxwatch.inversion.ensemble import Ensemble
 from fluxwatch.inversion.forecast import BuiltInForecast
 from fluxwatch.inversion.window import run_window
@@ -80,7 +80,7 @@ class Rehearsal:
             if number:
                 ensemble = next_ensemble(ensemble, priors, day)
             else:
-                fields = dict.fromkeys(priors, np.zeros(self._mesh.shape))
+                fields = dict.fromkeys(priors, np.zeros(self._mesh.shape)) | self._mean_air(sample)
                 ensemble = first_ensemble(forecast, day, fields, repeats=1)
             windows = day.split(settings.filter.window_hours)
             for window, seen in zip(windows, sample.observations, strict=True):
@@ -93,7 +93,15 @@ class Rehearsal:
         return {
             gas: (self._refined(state.log_factors[-1]), self._refined(state.free_log_factors[-1]))
             for gas, state in ensemble.items()
+            if gas in settings.species.gases
         }
+
+    def _mean_air(self, day: SampleDay) -> dict[str, Floats]:
+        """Return the chemistry's species as they flow in, if there is any chemistry."""
+        around = next(filter(None, (one.surroundings for one in day.drivers.values())), None)
+        inflows = around.inflows if around else {}
+        flat = np.ones(self._mesh.grid.shape)
+        return {name: one.shared[0, :, :1, None] * flat for name, one in inflows.items()}
 
     def _coarse_air(self, air: Air) -> Air:
         maps: dict[str, Any] = {
@@ -109,7 +117,13 @@ class Rehearsal:
             / np.where(sources.scaled[sector] == 0, 1, sources.scaled[sector])
             for sector, factors in drivers.hourly.items()
         }
-        return Drivers(sources, Inflow.uniform(self._mesh.shape), hourly)
+        if around := drivers.surroundings:
+            inflows = {
+                name: Inflow.uniform(self._mesh.shape, one.shared.mean(axis=(0, 2))[:, None, None])
+                for name, one in around.inflows.items()
+            }
+            around = Surroundings(inflows, self._mean(around.land))
+        return Drivers(sources, Inflow.uniform(self._mesh.shape), hourly, around)
 
     def _mean(self, maps: Floats) -> Floats:
         """Average ``[..., y, x]`` over the coarse cells."""

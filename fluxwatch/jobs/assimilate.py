@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from fluxwatch.config.chemistry import OZONE
 from fluxwatch.core.observations import Observations
-from fluxwatch.core.units import SPECIES
+from fluxwatch.core.units import OBSERVED
 from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
 from fluxwatch.inversion.ensemble import Ensemble
 from fluxwatch.inversion.fit import Fate, Fit
@@ -21,6 +22,7 @@ from fluxwatch.products.concentrations import concentration_maps
 from fluxwatch.products.emissions import sources_dataset
 from fluxwatch.products.estimate import Estimate
 from fluxwatch.products.observations import observation_points
+from fluxwatch.products.ozone import OZONE_FILE, ozone_maps
 from fluxwatch.products.period import day_total
 from fluxwatch.products.record import DayRecord, DayTotal
 from fluxwatch.products.scores import fit_scores
@@ -105,13 +107,13 @@ class DayRun:
         """
         domain, inputs, ensemble = self._domain, self._inputs, self.ensemble
         write_state(folder / STATE, ensemble)
-        logs: dict[str, Any] = {gas: state.log_factors[0] for gas, state in ensemble.items()}
+        logs: dict[str, Any] = {gas: ensemble[gas].log_factors[0] for gas in inputs.drivers}
         np.savez(folder / FACTORS, **logs)
         fits = {gas: Fit.join(parts) for gas, parts in self._fits.items()}
         own = {gas: self._record_of(gas, fit, baseline) for gas, fit in fits.items()}
         record = inputs.record.with_gases(own)
         record.fit = {gas: fit_scores(fit) for gas, fit in fits.items()}
-        totals = [self._day_total(gas, record) for gas in ensemble]
+        totals = [self._day_total(gas, record) for gas in inputs.drivers]
         record.recent = [*recent, *totals][-_RECENT_DAYS * len(totals) :]
 
         frame, ground = domain.frame(inputs.day), inputs.weather[-1].surface_pressure
@@ -119,14 +121,25 @@ class DayRun:
         frame.write(air, folder / CONCENTRATIONS, f"Concentrations at the end of {inputs.day}")
         title = f"Observations of {inputs.day}"
         frame.write(observation_points(fits), folder / OBSERVATIONS, title, featureType="point")
+        if OZONE in ensemble:
+            maps = ozone_maps(frame, ensemble[OZONE], inputs.land_cover)
+            frame.write(maps, folder / OZONE_FILE, f"Ozone on {inputs.day}")
         sources = {gas: one.sources for gas, one in inputs.drivers.items()}
         frame.write(sources_dataset(frame, sources), folder / SOURCES, "The day's inventory")
         (folder / RECORD).write_text(record.model_dump_json(), encoding="utf-8")
         return record
 
     def _record_of(self, gas: str, fit: Fit, baseline: Path | None) -> DayRecord:
-        domain, record = self._domain, _fates(fit, self._inputs.left_out[gas])
-        record.alerts = observation_alerts(fit, SPECIES[gas], domain.settings.alerts)
+        domain, record = self._domain, DayRecord()
+        for fate in Fate:
+            record.count(fate.name.lower(), int(np.count_nonzero(fit.fate == fate)))
+        if gas == OZONE:
+            if failures := int(self.ensemble[gas].blocks()["failures"].sum()):
+                text = f"The solver gave up {failures} times, and left some air unreacted for a step."
+                record.note("solver_failures", text)
+            return record
+        _note_fates(record, fit, self._inputs.left_out[gas])
+        record.alerts = observation_alerts(fit, OBSERVED[gas], domain.settings.alerts)
         if baseline:
             with np.load(baseline) as saved:
                 logs = saved[gas], self.ensemble[gas].log_factors[0]
@@ -146,10 +159,7 @@ class DayRun:
         )
 
 
-def _fates(fit: Fit, left_out: Counter[str]) -> DayRecord:
-    record = DayRecord()
-    for fate in Fate:
-        record.count(fate.name.lower(), int(np.count_nonzero(fit.fate == fate)))
+def _note_fates(record: DayRecord, fit: Fit, left_out: Counter[str]) -> None:
     if far := fit.observations[fit.fate == Fate.OUTLIER]:
         sites = ", ".join(np.unique(far.site)[:10])
         text = f"{len(far)} observations were too far from the forecast to be used, at {sites}."
@@ -159,4 +169,3 @@ def _fates(fit: Fit, left_out: Counter[str]) -> DayRecord:
             counts = ", ".join(f"{number} {why}" for why, number in reasons.most_common())
             record.note("all_rejected", f"Every observation of this day was left out: {counts}.")
         record.note("no_observations", "No observation was assimilated on this day.")
-    return record

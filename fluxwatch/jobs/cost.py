@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from fluxwatch.config.deadlines import DAY, look_back
+from fluxwatch.config.deadlines import DAY, holds_for_orbits, look_back
 from fluxwatch.config.size import machine_memory
 from fluxwatch.inversion.day import first_ensemble, next_ensemble, priors_of
 from fluxwatch.inversion.forecast import BuiltInForecast
@@ -49,8 +49,7 @@ def costs(
             write_version(folder, domain, product, own, estimates_of(own, own, 0), day)
     publishing = time.monotonic() - started
 
-    is_revised = settings.inputs("tropomi_ch4") and not settings.observations.tropomi_ch4.hold_day
-    again = _ORBIT_DELAY_DAYS if is_revised else 0
+    again = 0 if all(holds_for_orbits(settings)) else _ORBIT_DELAY_DAYS
     versions, keep = 1 + bool(settings.filter.lag_days) + again, settings.checkpoints
     kept_days = max(keep.keep_days, keep.keep_count, look_back(settings) / DAY) + 1
     return {

@@ -149,7 +149,7 @@ class _Cycle:
         for role, files in self._supply.catalogue.files.items():
             if role == "weather" or role not in allowed or self._order.now >= end + allowed[role]:
                 continue
-            if role == "tropomi_ch4" and not self._settings.observations.tropomi_ch4.hold_day:
+            if (one := self._settings.observations.satellites.get(role)) and not one.hold_day:
                 continue
             if not any(f.span and not f.problem and f.span[1] >= end.timestamp() for f in files):
                 raise NotYetError(

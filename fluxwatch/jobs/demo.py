@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +13,14 @@ from fluxwatch.jobs.score import Score, score
 from fluxwatch.products.emissions import read_members
 from fluxwatch.products.folders import staged
 from fluxwatch.state.ledger import open_ledger
-from fluxwatch.synthetic import carbon_twin, twin
+from fluxwatch.synthetic import carbon_twin, ozone_twin, twin
+from fluxwatch.synthetic.ozone_world import OzoneWorld
 from fluxwatch.synthetic.carbon_world import CarbonWorld
 from fluxwatch.synthetic.world import START, World
+
+WORLDS = {"methane": World, "carbon": CarbonWorld, "ozone": OzoneWorld}
+# Each has ``settings_text``, ``write_inputs`` and ``true_flux`` for its kind of world.
+_TWINS = {World: twin, CarbonWorld: carbon_twin, OzoneWorld: ozone_twin}
 
 
 def write_demo(
@@ -26,7 +30,7 @@ def write_demo(
     progress: Callable[[int, int], None] = lambda done, due: None,
 ) -> Path:
     """Fill a new folder, or accept one that holds this very demo; return its settings file."""
-    case: Any = carbon_twin if isinstance(world, CarbonWorld) else twin
+    case = _TWINS[type(world)]
     config, text = folder / "config.toml", case.settings_text(world, days)
     is_this_demo = config.is_file() and config.read_bytes() == text.encode()
     if not is_this_demo and folder.exists() and (folder.is_file() or any(folder.iterdir())):
@@ -54,9 +58,6 @@ def score_demo(settings: Settings, world: World) -> dict[str, Score]:
         days = [
             read_members(settings.output.products / p.name / "members.nc", gas) for p in products
         ]
-        if isinstance(world, CarbonWorld):
-            truth = carbon_twin.true_flux(world, gas, domain.grid)
-        else:
-            truth = twin.true_flux(world, domain.grid)
+        truth = _TWINS[type(world)].true_flux(world, gas, domain.grid, [p.day for p in products])
         scores[gas] = score(days, truth, whole, np.stack(regions))
     return scores

@@ -4,13 +4,15 @@ import difflib
 from datetime import date
 from functools import cached_property
 
+import numpy as np
 import shapely
 
 from fluxwatch.adapters.borders import countries
 from fluxwatch.adapters.geojson import read_regions
 from fluxwatch.config import DomainSettings, Settings
+from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid, lambert_projection
-from fluxwatch.core.regions import region_shares
+from fluxwatch.core.regions import near, region_shares
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.fluxes import Fluxes
@@ -81,6 +83,12 @@ class Domain:
                 f"The nearest names are {close}."
             )
         return regions
+
+    @cached_property
+    def land(self) -> Floats:
+        """The share of each cell that is not sea, as its corners show it."""
+        ground = shapely.union_all(list(near((one.outline for one in countries()), self.grid)))
+        return np.asarray(shapely.contains_xy(ground, *self.grid.corners).mean(axis=-1), "f4")
 
     @cached_property
     def fluxes(self) -> dict[str, Fluxes]:

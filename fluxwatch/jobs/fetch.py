@@ -16,7 +16,7 @@ import structlog
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.store import Store, Trim, run_trim
 from fluxwatch.adapters.sources.web import ServiceError, UnavailableError
-from fluxwatch.config.deadlines import DAY
+from fluxwatch.config.deadlines import DAY, holds_for_orbits
 from fluxwatch.config.sources import Kind
 from fluxwatch.core.grid import Grid
 from fluxwatch.errors import Fault, OperatingError, SettingsError
@@ -64,7 +64,7 @@ class Fetcher:
         for name, source in self._settings.sources.in_use(role).items():
             missing += self._ask(name, day)
             # Only an orbit of the next day shows that a day that waits for its own has them all.
-            if source.role == "satellite" and self._settings.observations.tropomi_ch4.hold_day:
+            if source.role == "satellite" and any(holds_for_orbits(self._settings)):
                 self._ask(name, day + DAY)
         return missing
 

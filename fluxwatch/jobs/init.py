@@ -15,7 +15,7 @@ from fluxwatch.adapters.geojson import read_regions, write_regions
 from fluxwatch.config import load_settings
 from fluxwatch.config.science import require_box
 from fluxwatch.config.size import memory_needed
-from fluxwatch.config.sources import Boundary, CarbonTracker, Edgar, Fires, Gfs, Tropomi, Wetlands
+from fluxwatch.config.sources import Boundary, CarbonTracker, Edgar, Fires, Gfs, Land, Tropomi, Wetlands
 from fluxwatch.core.regions import in_every_turn
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.plan import BUFFER_KM, Plan, main_part, plan_for
@@ -85,13 +85,32 @@ background_ppm = {ppm:.0f}  # a first guess of the air that flows in; observatio
 #   files = "oco2"
 
 """,
+    "nox": """\
+# These three react with one another, and are estimated together.
+[species.nox]
+{correlation}{half_width_of_gas}
+[species.nmvoc]
+{correlation}{half_width_of_gas}
+[species.co]
+{correlation}
+# Publish each day at once, and revise it when its orbits come.
+[observations]
+tropomi_no2.hold_day = false
+tropomi_hcho.hold_day = false
+tropomi_co.hold_day = false
+
+# Monitors of NO2, CO and O3 from OpenAQ, with a free key in OPENAQ_API_KEY:
+#   [sources.openaq]
+
+""",
 }
-_SOURCES = {
-    "ch4": """
-[sources.tropomi]  # satellite columns of methane
+_TROPOMI = """
+[sources.tropomi]  # satellite columns
 catalogue_url = "{catalogue}"
 url = "{tropomi}"
-
+"""
+_SOURCES = {
+    "ch4": """
 [sources.wetlands]
 url = "{wetlands}"
 
@@ -101,6 +120,13 @@ url = "{boundary}"
     "co2": """
 [sources.carbontracker]  # CO2 from the land and the sea
 url = "{carbontracker}"
+""",
+    "nox": """
+[sources.land]  # land cover and leaf area, for the plants' isoprene
+url = "{land}"
+
+# Clean background air flows in. Downwind of polluted lands, take it from WACCM:
+#   [sources.waccm]
 """,
 }
 _NO_CO2_SOURCE = (
@@ -196,7 +222,7 @@ def initialise(
         )
     if end and end < start:
         raise SettingsError(f"--end ({end}) is before the start ({start}). Give --start too.")
-    plan = plan_for(place.outline, len(gases))
+    plan = plan_for(place.outline, gases)
     least = _CELLS_IN_A_PROVINCE * plan.domain.cell_degrees**2 * len(place.provinces)
     regions = {place.name: place.outline} | place.parts
     regions |= place.provinces if place.outline.area >= least else {}
@@ -212,7 +238,7 @@ def initialise(
         "bbox": settings.domain.bbox,
         "cell_degrees": settings.domain.cell_degrees,
         "cells": settings.domain.cells,
-        "memory_bytes": memory_needed(settings.domain, settings.filter, len(gases)),
+        "memory_bytes": memory_needed(settings.domain, settings.filter, gases),
         "start": start,
         "species": gases,
         "notes": place.notes,
@@ -229,10 +255,11 @@ def _text(
     folder: Path, place: Place, gases: list[str], plan: Plan, start: date, end: date | None
 ) -> str:
     domain, (columns, rows) = plan.domain, plan.domain.cells
-    sources = Gfs(), Tropomi(), Edgar(), Wetlands(), Fires(), Boundary(), CarbonTracker()
+    sources = Gfs(), Tropomi(), Edgar(), Wetlands(), Fires(), Boundary(), CarbonTracker(), Land()
     correlation = f"correlation_km = {2 * plan.cell_km:.0f}  # two cells\n"
-    text = _SETTINGS.replace("{gases}", "".join(_GASES[gas] for gas in gases))
-    return (text + "".join(_SOURCES[gas] for gas in gases)).format(
+    text = _SETTINGS.replace("{gases}", "".join(_GASES.get(gas, "") for gas in gases))
+    text += _TROPOMI * (not set(gases).isdisjoint(Tropomi.gases))
+    return (text + "".join(_SOURCES.get(gas, "") for gas in gases)).format(
         ppm=_PPM_IN_2020 + _PPM_A_YEAR * (start.year - 2020),
         start=start,
         end=f"end = {end}\n" * bool(end),
@@ -246,6 +273,7 @@ def _text(
         lag=plan.filter.lag_days,
         half_width=plan.filter.half_width_km,
         correlation=correlation * (plan.cell_km > 50),
+        half_width_of_gas=f"half_width_km = {4 * plan.cell_km:.0f}\n" * (plan.cell_km > 50),
         name=re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-")[:64] or "fluxwatch",
         gfs_degrees=max(one for one in (0.25, 0.5, 1.0) if one <= domain.cell_degrees),
         catalogue=Tropomi().catalogue_url,

@@ -1,6 +1,7 @@
 """Choosing a grid and a filter that suit a place and this machine."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import ceil, cos, floor, hypot, radians, sqrt
 
@@ -18,6 +19,7 @@ CELL_DEGREES = 0.25, 0.5, 0.75, 1.0  # the finest is the weather's own
 _KM_PER_DEGREE = 111.2
 _FURTHEST_LATITUDE, _WIDEST = 84.0, 200.0  # degrees
 _CELLS_PER_CORE, _MOST_CELLS = 12_000, 50_000  # about half a minute a day, and a moderate disk
+_WORK = {"nox": 2}  # the chemistry is over ten times a gas's work, and is given more time
 _NARROW_KM = 14  # narrower cells, near a pole, shorten every time step
 _KM_PER_DAY = 430  # that air travels near the ground, at 5 m/s
 _LONGEST_LAG = 7  # days; by then the air is beyond the reach of the localisation
@@ -54,7 +56,7 @@ def main_part(polygon: shapely.Geometry) -> shapely.Geometry:
     )
 
 
-def plan_for(place: shapely.Geometry, gases: int) -> Plan:
+def plan_for(place: shapely.Geometry, gases: Collection[str]) -> Plan:
     """Take the finest cells that this machine runs with ease."""
     west, south, east, north = in_one_piece(place).bounds
     if east - west > _WIDEST or max(-south, north) > _FURTHEST_LATITUDE:
@@ -84,7 +86,7 @@ def plan_for(place: shapely.Geometry, gases: int) -> Plan:
         )
         needed, cells = memory_needed(domain, ensemble, gases), domain.cells[0] * domain.cells[1]
         narrowest = step * _KM_PER_DEGREE * cos(radians(max(-bottom, top)))
-        is_quick = gases * cells * max(1, _NARROW_KM / narrowest) <= most_cells
+        is_quick = sum(_WORK.get(gas, 1) for gas in gases) * cells * max(1, _NARROW_KM / narrowest) <= most_cells
         if needed <= machine_memory() / 2 and (is_quick or step == CELL_DEGREES[-1]):
             return Plan(domain, ensemble, cell_km)
     raise SettingsError(

@@ -25,7 +25,7 @@ _MIXING_NOTES = {
 
 
 def prepare_weather(
-    files: list[InputFile], day: Window, mesh: Mesh, settings: WeatherSettings, record: DayRecord
+    files: list[InputFile], day: Window, mesh: Mesh, settings: WeatherSettings, record: DayRecord, *, reacts: bool = False
 ) -> list[Air]:
     """Return the air at each hour of the day, at its end, and at the weather's times between."""
     gap = np.timedelta64(round(settings.max_gap_hours * 3600), "s")
@@ -42,7 +42,7 @@ def prepare_weather(
 
         @lru_cache(maxsize=2)
         def air(index: int) -> Air:
-            return Air.from_weather(archive.read(known[index]), mesh)
+            return Air.from_weather(archive.read(known[index]), mesh, reacts=reacts)
 
         marks = np.union1d(hours, known[day.contains(known)])
         before, after = np.searchsorted(known, marks, "right") - 1, np.searchsorted(known, marks)
@@ -65,11 +65,24 @@ def prepare_weather(
             record.note("no_convection", f"The rain in {path.name} was left out: {cause}.")
     for path, cause in archive.sunlight_faults.items():
         record.note("no_sunlight", f"The sunlight in {path.name} was left out: {cause}.")
+    if reacts:
+        _note_assumptions(weather, record)
     if (lowest := min(one.surface_pressure.min() for one in weather)) < 1.2 * mesh.top:
         raise FluxwatchError(
             f"The ground reaches {lowest / 100:.0f} hPa, too near the top. Lower domain.top_hpa."
         )
     return weather
+
+
+def _note_assumptions(weather: list[Air], record: DayRecord) -> None:
+    lacking = {
+        "temperature aloft": any(air.layer_temperature is None for air in weather),
+        "humidity": any(air.humidity is None for air in weather),
+        "sunlight": not all(air.knows_sunlight for air in weather[1:]),
+    }
+    if names := " or ".join(name for name, lacks in lacking.items() if lacks):
+        text = f"For all or part of the day the weather has no {names}."
+        record.note("assumed_weather", f"{text} The chemistry was given a usual value.")
 
 
 def _bridged(hours: Times, known: Times, gap: np.timedelta64) -> Bools:

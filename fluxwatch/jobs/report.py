@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from fluxwatch.config import Settings
+from fluxwatch.config.chemistry import OZONE
+from fluxwatch.products.estimate import Estimate
+from fluxwatch.products.ozone import OZONE_FILE, OzonePeriod
 from fluxwatch.errors import FluxwatchError, InputError, SettingsError
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.other_inventories import other_inventories
@@ -45,16 +48,19 @@ def write_report(
         )
     domain = Domain(settings)
     periods = [Period(domain.grid, domain.regions, gas) for gas in settings.species.gases]
+    ozone = OzonePeriod(domain.regions.areas[domain.focus]) if settings.species.react else None
     for number, folder in enumerate(folders):
         progress(number, len(folders))
         with _damage_named(folder):
-            for period in periods:
-                _add(period, folder)
+            estimates = {period.gas: _add(period, folder) for period in periods}
+            if ozone:
+                points = read_points(folder / "observations.nc", OZONE)
+                ozone.add(folder / OZONE_FILE, estimates["nmvoc"], points)
     progress(len(folders), len(folders))
 
     missing = (last - first).days + 1 - len(folders)
-    others = other_inventories(domain, [one.day for one in period.versions])
-    page = report_page(periods, settings, domain.backdrop, others=others, missing=missing)
+    others = other_inventories(domain, [one.day for one in periods[0].versions])
+    page = report_page(periods, settings, domain.backdrop, others=others, ozone=ozone, missing=missing)
     tables, totals = {}, {}
     for period in periods:
         tables[period.gas, "sector"] = rows = period.sums.rows()
@@ -83,7 +89,7 @@ def write_report(
     }
 
 
-def _add(period: Period, folder: Path) -> None:
+def _add(period: Period, folder: Path) -> Estimate:
     facts, estimate = read_facts(folder), read_members(folder / "members.nc", period.gas)
     known = period.versions[-1].settings if period.versions else None
     if known is None or known["domain"] != facts["settings"]["domain"]:
@@ -94,6 +100,7 @@ def _add(period: Period, folder: Path) -> None:
     day, record = date.fromisoformat(folder.parent.name), DayRecord.model_validate(facts)
     version = Version(day, facts["version"], facts["status"], record, facts["settings"])
     period.add(version, estimate, read_points(folder / "observations.nc", period.gas))
+    return estimate
 
 
 def _require_grid(period: Period, folder: Path) -> None:

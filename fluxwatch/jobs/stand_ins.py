@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fluxwatch.config.roles import ORBITS
 from fluxwatch.jobs.input_file import InputFile
 from fluxwatch.state.ledger.days import UsedFile
 
@@ -12,7 +13,7 @@ def successor(old: UsedFile, present: list[InputFile]) -> InputFile | None:
     An orbit's name says all, so any namesake will do, however it was cropped.
     """
     namesakes = [one for one in present if one.path.name == old.name and not one.problem]
-    same = (one for one in namesakes if one.origin == old.origin or old.role == "tropomi_ch4")
+    same = (one for one in namesakes if one.origin == old.origin or old.role in ORBITS)
     moved = (one for one in namesakes if one.use().sha256 == old.sha256)
     return next(same, None) or next(moved, None)
 

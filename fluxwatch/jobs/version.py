@@ -5,6 +5,8 @@ from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 
+from fluxwatch.config.chemistry import OZONE
+from fluxwatch.products.ozone import OZONE_FILE, OzonePeriod
 from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, SOURCES, record_in
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.other_inventories import other_inventories
@@ -68,6 +70,10 @@ def write_version(
     )
     for name in (CONCENTRATIONS, OBSERVATIONS):
         shutil.copyfile(own.file(name), folder / name)
+    ozone = OzonePeriod(domain.regions.areas[domain.focus]) if "nmvoc" in estimates else None
+    if ozone:
+        shutil.copyfile(own.file(OZONE_FILE), folder / OZONE_FILE)
+        ozone.add(folder / OZONE_FILE, estimates["nmvoc"], read_points(folder / OBSERVATIONS, OZONE))
     write_totals(folder / "totals.csv", day, rows, frame.synthetic)
     write_alerts(folder / "alerts.csv", day, record.alerts, frame.synthetic)
     draw_picture(folder / "emissions.png", frame, day, maps, totals, record.notes)
@@ -76,6 +82,7 @@ def write_version(
         domain.settings,
         domain.backdrop,
         others=other_inventories(domain, [day]),
+        ozone=ozone,
         earlier=[one for one in record.recent if one.day < day],
     )
     (folder / REPORT).write_text(page, encoding="utf-8")

@@ -6,7 +6,7 @@ import xarray as xr
 from fluxwatch.config import Settings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.sources import COMPONENTS
-from fluxwatch.core.units import SPECIES, Species
+from fluxwatch.core.units import OBSERVED, Species
 from fluxwatch.inversion.ensemble import TERMS, Ensemble, State
 from fluxwatch.products.cf import Frame
 from fluxwatch.transport.mesh import Mesh
@@ -41,11 +41,12 @@ def concentration_maps(
     )
 
     for gas, state in ensemble.items():
-        _add(data, frame, SPECIES[gas], state, settings.species.gases[gas].amounts.background)
+        parts = COMPONENTS if gas in settings.species.long_lived else ()
+        _add(data, frame, OBSERVED[gas], state, settings.carried[gas].amounts.background, parts)
     return data
 
 
-def _add(data: xr.Dataset, frame: Frame, species: Species, state: State, reference: float) -> None:
+def _add(data: xr.Dataset, frame: Frame, species: Species, state: State, reference: float, parts: tuple[str, ...]) -> None:
     gas, scale, unit, axes = species.name, species.scale, _UNITS[species.unit], ("time", "level")
     mean, spread = np.empty((2, *state.concentration.shape[:-1]))
     for k, level in enumerate(state.concentration):  # one at a time, to spare a copy of the state
@@ -56,7 +57,7 @@ def _add(data: xr.Dataset, frame: Frame, species: Species, state: State, referen
         axes, mean, f"{gas.upper()} in dry air, ensemble mean", unit, standard_name=name
     )
     data[f"{gas}_spread"] = frame.field(axes, spread, "its standard deviation among members", unit)
-    for index, component in enumerate(COMPONENTS):
+    for index, component in enumerate(parts):
         part = state.tags[..., index] + (reference + state.terms[0].mean()) * (index == 0)
         data[f"{gas}_{component}"] = frame.field(axes, part / scale, f"its {component} part", unit)
     for term, members in zip(TERMS, state.terms / scale, strict=True):

@@ -10,7 +10,7 @@ import xarray as xr
 
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.sources import UNLISTED, Sources
-from fluxwatch.core.units import SPECIES
+from fluxwatch.core.units import EMITTED
 from fluxwatch.products.cf import FLUX_UNIT, Frame, open_product
 from fluxwatch.products.estimate import Estimate, error_reduction, physical_interval
 
@@ -48,7 +48,7 @@ def _add_maps(data: xr.Dataset, frame: Frame, gas: str, estimate: Estimate) -> N
             sources.total(values),
             f"{formula} {meaning}" + f", without {', '.join(sources.apart)}" * bool(sources.apart),
             FLUX_UNIT,
-            standard_name=_EMISSION.format(SPECIES[gas].long_name),
+            standard_name=_EMISSION.format(EMITTED[gas].long_name),
             **daily,
         )
         data[f"{gas}_{name}_by_sector"] = frame.field(

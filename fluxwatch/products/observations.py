@@ -10,7 +10,7 @@ import xarray as xr
 
 from fluxwatch.core.arrays import Ints
 from fluxwatch.core.observations import Platform
-from fluxwatch.core.units import PPB, SPECIES
+from fluxwatch.core.units import OBSERVED, PPB
 from fluxwatch.inversion.fit import Fate, Fit
 from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds, open_product
 
@@ -18,7 +18,7 @@ from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds, open
 def observation_points(fits: Mapping[str, Fit]) -> xr.Dataset:
     """Describe the day's observations as CF points. Every gas is in ppb."""
     fit = Fit.join(list(fits.values()))
-    gases = np.repeat(list(fits), [len(one.observations) for one in fits.values()])
+    gases = np.repeat([OBSERVED[gas].name for gas in fits], [len(one.observations) for one in fits.values()])
     seen, axis = fit.observations, "observation"
     coordinates = {
         "time": (axis, epoch_seconds(seen.time), TIME),
@@ -69,7 +69,7 @@ def read_points(path: Path, gas: str) -> pd.DataFrame:
     with open_product(path) as data:
         if not data.dimensions["observation"].size:
             return pd.DataFrame(dict.fromkeys(names, np.empty(0)))
-        own = data["species"][:] == gas
+        own = data["species"][:] == OBSERVED[gas].name
         points = {name: data[name][:][own] for name in names}
-    scale = PPB / SPECIES[gas].scale
+    scale = PPB / OBSERVED[gas].scale
     return pd.DataFrame(points | {name: points[name] * scale for name in values})

@@ -17,6 +17,7 @@ def fit_scores(fit: Fit) -> dict[str, Scores]:
         "stations": used & seen.on(Platform.STATION),
         "ground_columns": used & seen.on(Platform.GROUND_COLUMN),
         "aircraft": used & seen.on(Platform.AIRCRAFT),
+        "compared": fit.fate == Fate.COMPARED,
         "withheld": (fit.fate == Fate.WITHHELD) & ~seen.on(Platform.AIRCRAFT),
     }
     innovation, spread = seen.value - fit.forecast[:, 0], fit.forecast[:, 1]

@@ -166,8 +166,8 @@ def write_period_totals(
             breakdown,
             *_cells(gas, row),
             row.is_significant,
-            *(gwp[1][gas] * getattr(row, name) for name in bounds),
-            gwp[0],
+            *(gwp[1][gas] * getattr(row, name) if gas in gwp[1] else "" for name in bounds),
+            gwp[0] * (gas in gwp[1]),
         ]
         for (gas, breakdown), table in tables.items()
         for row in table

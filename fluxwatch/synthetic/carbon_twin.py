@@ -75,7 +75,7 @@ def settings_text(world: CarbonWorld, days: int) -> str:
     return _SETTINGS.format(start=START, end=end, seed=world.seed, box=list(BOX), cell=CELL_DEGREES)
 
 
-def true_flux(world: CarbonWorld, gas: str, grid: Grid) -> Floats:
+def true_flux(world: CarbonWorld, gas: str, grid: Grid, days: Sequence[date] = ()) -> Floats:
     """Return the true emissions in kg m-2 s-1 on any grid; of CO2, the fossil ones."""
     sectors = world.sources(gas, _MAPS, true=True)
     return regrid(Field(_MAPS, np.sum(list(sectors.values()), axis=0)), grid)

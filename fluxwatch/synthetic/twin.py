@@ -1,6 +1,6 @@
 """Runs the methane twin's true atmosphere, and writes what a user would have of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
@@ -89,8 +89,8 @@ def settings_text(world: World, days: int) -> str:
     return _SETTINGS.format(start=START, end=end, seed=world.seed, box=list(BOX), cell=CELL_DEGREES)
 
 
-def true_flux(world: World, grid: Grid) -> Floats:
-    """Return the true emissions in kg m-2 s-1 on any grid."""
+def true_flux(world: World, gas: str, grid: Grid, days: Sequence[date] = ()) -> Floats:
+    """Return the true emissions in kg m-2 s-1 on any grid. It has one gas, and all days alike."""
     sectors = world.emissions(_INVENTORY_GRID, true=True)
     return regrid(Field(_INVENTORY_GRID, np.sum(list(sectors.values()), axis=0)), grid)
 
@@ -140,7 +140,7 @@ class _TrueAtmosphere:
 
     def __init__(self, world: World, start: np.datetime64) -> None:
         self._world = world
-        self._emissions = true_flux(world, _TRUE_MESH.grid)[None, ..., None]
+        self._emissions = true_flux(world, "ch4", _TRUE_MESH.grid)[None, ..., None]
         self._concentration = self._background(start)[..., None].astype(np.float32)
 
     def add(self, release: Release) -> None:

@@ -31,8 +31,8 @@ class Inflow:
         return cls(times, np.stack([rim(field) for field in fields]).astype(np.float32))
 
     @classmethod
-    def uniform(cls, shape: tuple[int, int, int], departure: float = 0.0) -> "Inflow":
-        """Let the same air in everywhere and always."""
+    def uniform(cls, shape: tuple[int, int, int], departure: Floats | float = 0.0) -> "Inflow":
+        """Let the same air, or the same profile ``[level, 1, 1]``, in everywhere and always."""
         return cls.from_fields(np.array([EPOCH]), [np.full(shape, departure)])
 
     def at(self, time: np.datetime64) -> Floats:

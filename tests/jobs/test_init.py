@@ -71,18 +71,18 @@ def test_a_country_lies_whole_in_its_domain(tmp_path, asked, name, km2, province
 def test_every_country_gets_a_plan_and_valid_provinces():
     for country in countries():
         if country.key != "ATA":
-            assert min(plan.plan_for(plan.main_part(country.outline), 1).domain.cells) > 10
+            assert min(plan.plan_for(plan.main_part(country.outline), ["ch4"]).domain.cells) > 10
         assert shapely.is_valid([country.outline, *country.provinces().values()]).all()
 
 
 def test_the_grid_follows_the_machine(monkeypatch):
     china = country_place("CHN").outline
-    assert plan.plan_for(china, 1).domain.cell_degrees == 0.5
+    assert plan.plan_for(china, ["ch4"]).domain.cell_degrees == 0.5
     monkeypatch.setattr(plan, "machine_memory", lambda: 2.2e9)
-    assert plan.plan_for(china, 1).domain.cell_degrees == 1
+    assert plan.plan_for(china, ["ch4"]).domain.cell_degrees == 1
     monkeypatch.setattr(plan, "machine_memory", lambda: 1e9)
     with pytest.raises(SettingsError, match=r"Even 2,\d+ cells .* 1.0 GB .* machine's 1.0"):
-        plan.plan_for(china, 1)
+        plan.plan_for(china, ["ch4"])
 
 
 def test_settings_too_large_for_the_machine_are_refused_with_the_numbers(configure, folder):

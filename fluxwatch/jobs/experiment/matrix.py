@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 from fluxwatch.config import InflationSettings, Settings
 from fluxwatch.config.section import Section
+from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.errors import SettingsError
 
 Network = Literal["own", "three", "dense"]
@@ -16,6 +17,7 @@ Table = TypeVar("Table", bound=Section)
 INFLOW_BIAS = {"ch4": 40e-9, "co2": 4e-6}
 TOWERS: dict[Network, int] = {"three": 3, "dense": 60}
 _FEWEST_MEMBERS = 5
+_OF_THE_FILES = {"sectors", "rasters", "profiles", "time_zone", "mass_as", "regional_mass_as"}
 
 
 @dataclass(frozen=True)
@@ -76,18 +78,18 @@ def cases_named(names: Collection[str]) -> dict[str, Case]:
 
 def with_recipe(settings: Settings, recipe: Settings) -> Settings:
     """Take from ``recipe`` what it sets of the method, and nothing of its place or its files."""
-    tables = "weather", "species", "observations", "filter"
+    tables = "weather", "species", "chemistry", "observations", "filter"
     changes = {key: _overlaid(getattr(settings, key), getattr(recipe, key)) for key in tables}
     return settings.model_copy(update=changes)
 
 
 def _overlaid(base: Table, other: Table) -> Table:
     changes = {}
-    for key in other.model_fields_set - {"sectors", "rasters", "profiles", "time_zone"}:
+    for key in other.model_fields_set - _OF_THE_FILES:
         old, new = getattr(base, key), getattr(other, key)
         is_path = any(isinstance(one, Path) for one in (new if isinstance(new, tuple) else [new]))
         if isinstance(old, Section) and isinstance(new, Section):
             changes[key] = _overlaid(old, new)
-        elif not is_path and new != () and key not in INFLOW_BIAS:  # nor another gas
+        elif not is_path and new != () and key not in SpeciesSettings.model_fields:  # nor another gas
             changes[key] = new
     return base.model_copy(update=changes)

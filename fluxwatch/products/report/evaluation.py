@@ -1,5 +1,6 @@
 """The model beside stations and aircraft. All values are in the gas's usual unit."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def aircraft(samples: pd.DataFrame) -> dict[str, Any] | None:
     layers = flown.groupby(np.floor(flown["inlet_altitude"].clip(lower=0) / 1e3).astype(int))
     means = layers[["observed", "posterior"]].mean()
     return {
-        "layers": [{"name": f"{km} to {km + 1} km"} | _scores(one) for km, one in layers][::-1],
+        "layers": [{"name": f"{km} to {km + 1} km"} | scores_of(one) for km, one in layers][::-1],
         "chart": charts.profile(means),
         "is_independent": bool((flown["fate"] == Fate.WITHHELD).all()),
     }
@@ -47,15 +48,16 @@ def aircraft(samples: pd.DataFrame) -> dict[str, Any] | None:
 def _by_site(samples: pd.DataFrame) -> list[dict[str, Any]]:
     # A tower and a spectrometer may share a name, and measure different things.
     return [
-        {"name": f"{site}{' (column)' * (platform == Platform.GROUND_COLUMN)}"} | _scores(one)
+        {"name": f"{site}{' (column)' * (platform == Platform.GROUND_COLUMN)}"} | scores_of(one)
         for (site, platform), one in samples.groupby(["site", "platform"])
     ]
 
 
-def _scores(samples: pd.DataFrame) -> dict[str, Any]:
+def scores_of(samples: pd.DataFrame, stages: Sequence[str] = _STAGES) -> dict[str, Any]:
+    """Compare each of some columns with the observed one."""
     observed = samples["observed"].to_numpy(float)
     scores: dict[str, Any] = {"samples": observed.size}
-    for stage in _STAGES:
+    for stage in stages:
         model = samples[stage].to_numpy(float)
         varies = observed.size >= _FEWEST_FOR_CORRELATION and np.ptp(observed) * np.ptp(model) > 0
         scores[stage] = {

@@ -110,11 +110,11 @@ def panels(period: Period) -> dict[str, Panel]:
     maps, days = period.maps, len(period.versions)
     prior, posterior = maps.prior * TONNES_PER_KM2_YEAR, maps.posterior * TONNES_PER_KM2_YEAR
     unseen, seen = maps.error_reduction < CONSTRAINED, period.measurements / days
-    flux, change = Scale(0, _top(np.maximum(prior, posterior)), 0.5), _top(abs(posterior - prior))
+    flux, change = Scale(0, top_of(np.maximum(prior, posterior)), 0.5), top_of(abs(posterior - prior))
     return {
-        "prior": _panel("The inventory", _FLUX_UNIT, prior, flux, "YlOrBr"),
-        "posterior": _panel("The estimate", _FLUX_UNIT, posterior, flux, "YlOrBr", unseen),
-        "difference": _panel(
+        "prior": panel("The inventory", _FLUX_UNIT, prior, flux, "YlOrBr"),
+        "posterior": panel("The estimate", _FLUX_UNIT, posterior, flux, "YlOrBr", unseen),
+        "difference": panel(
             "Estimate minus inventory",
             _FLUX_UNIT,
             posterior - prior,
@@ -122,31 +122,32 @@ def panels(period: Period) -> dict[str, Panel]:
             "RdBu_r",
             unseen,
         ),
-        "reduction": _panel(
+        "reduction": panel(
             "Uncertainty removed by observations",
             "%",
             100 * maps.error_reduction,
             Scale(0, 100),
             "Blues",
         ),
-        "coverage": _panel(
+        "coverage": panel(
             "Observations used" if seen.any() or len(period.samples) else "Observations used: none",
             f"satellite pixels in a cell{' a day' * (days > 1)}",
             seen,
-            Scale(0, _top(seen) if seen.any() else 10),
+            Scale(0, top_of(seen) if seen.any() else 10),
             "Purples",
         ),
     }
 
 
-def _top(values: Floats) -> float:
+def top_of(values: Floats) -> float:
     """Let a few cells run off the scale, or one mine would leave all others blank."""
     return float(f"{max(np.quantile(values, 0.998) or values.max(), 1e-3):.1g}")
 
 
-def _panel(
+def panel(
     title: str, unit: str, values: Floats, scale: Scale, colours: str, grey: Bools | None = None
 ) -> Panel:
+    """Draw one map in some of matplotlib's colours, with a veil over the ``grey`` cells."""
     ramp = colormaps[colours]
     pixels = ramp(scale.share(values))[..., :3]
     if grey is not None:

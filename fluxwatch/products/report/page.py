@@ -12,8 +12,10 @@ import numpy as np
 from fluxwatch import __version__
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import SPIN_UP_DAYS, days_from
-from fluxwatch.core.units import DAY, PPB, SPECIES, YEAR
+from fluxwatch.core.units import DAY, OBSERVED, PPB, YEAR
 from fluxwatch.products.estimate import interval_90
+from fluxwatch.products.ozone import OzonePeriod
+from fluxwatch.products.report.ozone import ozone_facts
 from fluxwatch.products.period import Period
 from fluxwatch.products.record import DayTotal, pooled
 from fluxwatch.products.report import charts, evaluation, maps, sectors
@@ -22,7 +24,6 @@ from fluxwatch.products.totals import ALL_SECTORS, CONSTRAINED, DOMAIN, Total, h
 
 REPORT = "report.html"
 _TONNES = 1e6  # in a Tg
-_TABLE_TONNES = {"ch4": 1e3, "co2": 1e6}
 _WEEK = 7
 
 
@@ -45,6 +46,7 @@ def report_page(
     backdrop: maps.Backdrop,
     *,
     others: Mapping[str, Mapping[str, float | str]],
+    ozone: OzonePeriod | None = None,
     earlier: Sequence[DayTotal] = (),
     missing: int = 0,
 ) -> str:
@@ -75,12 +77,14 @@ def report_page(
         facts["suffix"] = f"-{period.gas}" * (len(periods) > 1)
         gases.append(facts | {"html": template("gas.html").render(**shared, **facts)})
     titles = [gas["title"] for gas in gases[:1]] + [gas["words"] for gas in gases[1:]]
+    warming = [period for period in periods if period.gas in settings.species.long_lived]
     records = [version.record for version in versions]
     return template("page.html").render(
         **shared,
         gases=gases,
-        subject=" and ".join(titles),
-        together=_together(periods, settings) if len(periods) > 1 else None,
+        subject=" and ".join(filter(None, [", ".join(titles[:-1]), titles[-1]])),
+        ozone=ozone and ozone_facts(ozone),
+        together=_together(warming, settings) if len(warming) > 1 else None,
         synthetic=any(version.settings["synthetic"] for version in versions),
         fates=sum((Counter(record.observations) for record in records), Counter[str]()),
         pixels=sum((record.rejected_pixels() for record in records), Counter[str]()),
@@ -95,7 +99,7 @@ def report_page(
 
 
 def _evidence(period: Period, earlier: list[DayTotal]) -> dict[str, Any]:
-    first, last, species = period.versions[0].day, period.versions[-1].day, SPECIES[period.gas]
+    first, last, species = period.versions[0].day, period.versions[-1].day, OBSERVED[period.gas]
     series = [*(one for one in earlier if one.region == period.focus), *period.series]
     # A morning's page is mostly of a day whose orbits are still to come, so it looks back a week.
     week = [one for one in earlier if (last - one.day).days < _WEEK] + period.series
@@ -104,6 +108,7 @@ def _evidence(period: Period, earlier: list[DayTotal]) -> dict[str, Any]:
         "aircraft": evaluation.aircraft(period.samples),
         "species": species,
         "from_ppb": PPB / species.scale,
+        "places": 1 if species.name == period.gas else 2,
         "series": series,
         "last_observed": max((one.day for one in series if one.assimilated), default=None),
         "panels": maps.panels(period),
@@ -127,11 +132,11 @@ def _totals(period: Period, settings: Settings) -> dict[str, Any]:
     natural = sums.regrouped(lambda name: str(category(name) == sectors.NATURAL), ["False", "True"])
     regions = [row for row in rows if row.sector == ALL_SECTORS]
     divisor, unit = tonnes(_TONNES * max(abs(total.posterior), abs(total.prior)))
-    table_divisor, table_unit = tonnes(_TABLE_TONNES[period.gas])
+    table_divisor, table_unit = tonnes(1e6 if period.gas == "co2" else 1e3)
     return {
         "name": period.gas,
         "title": title,
-        "words": title[0].lower() + title[1:],
+        "words": title if title[1].isupper() else title[0].lower() + title[1:],
         "total": total,
         "factor": _TONNES / divisor,
         "unit": unit,
@@ -146,7 +151,7 @@ def _totals(period: Period, settings: Settings) -> dict[str, Any]:
         "apart": parts(rows, in_total=False),
         "categories": parts(sums.regrouped(category).rows()),
         "gwp_name": settings.report.gwp,
-        "gwp": sectors.potentials(settings.report.gwp)[period.gas],
+        "gwp": sectors.potentials(settings.report.gwp).get(period.gas, 0),
     }
 
 

@@ -5,6 +5,8 @@ Each pathway is a further product of its reactions, so the solver integrates it 
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from fluxwatch.transport.chemistry.mechanism import Mechanism
 
 ODD_OXYGEN = "O3", "NO2"
@@ -20,6 +22,7 @@ PATHWAYS = {
     "other_loss": ("NO2 into PAN, O3 + OH, and the night", -1),
     "deposition": ("Deposition", -1),
 }
+SIGNS = np.array([sign for _, sign in PATHWAYS.values()])
 #: Their names as species.
 COUNTERS = tuple(name.upper() for name in PATHWAYS)
 #: The hours of local solar time over which the pathways are summed.
