@@ -1,10 +1,11 @@
-"""Why a methane pixel is left out.
+"""Why a pixel is left out.
 
 Each test says what a good pixel is and is then negated, so that a missing number fails it.
 """
 
 import numpy as np
 
+from fluxwatch.adapters.pixels import on_the_ground
 from fluxwatch.adapters.tropomi.granule import Granule
 from fluxwatch.config import TropomiSettings
 from fluxwatch.core.arrays import Bools, Floats, Times
@@ -19,27 +20,33 @@ _AEROSOL = "aerosol_optical_thickness_SWIR"
 # Bounds on what a retrieval can be, far outside the range of sound ones.
 _MAX_KERNEL = 3.0
 _MAX_PRIOR = 10_000 * PPB
-_SURFACE_PRESSURE = 25_000.0, 115_000.0  # Pa
 _MAX_CORNER_DEGREES = 2.0  # of arc from the centre
 _ORBIT = np.timedelta64(102, "m")
+
+
+def quality_faults(
+    granule: Granule, rows: slice, pixels: dict[str, Floats], min_qa: float
+) -> dict[str, Bools]:
+    """Apply any product's filters to some rows, whose value and position are in ``pixels``."""
+    return {
+        "no_value": ~np.isfinite(pixels["value"]),
+        "low_quality": ~(granule.quality(rows) > min_qa),
+        "bad_position": ~(np.isfinite(pixels["lon"]) & np.isfinite(pixels["lat"])),
+    }
 
 
 def scene_faults(
     granule: Granule, rows: slice, pixels: dict[str, Floats], settings: TropomiSettings
 ) -> dict[str, Bools]:
-    """Apply the quality filters to some rows, whose main variables are already in ``pixels``."""
+    """Apply methane's filters to some rows, whose main variables are already in ``pixels``."""
     value, albedo, lat = pixels["value"], pixels["albedo"], pixels["lat"]
-    # Whole hundredths are stored, and their single-precision scale turns 0.4 into 0.39999998.
-    quality = granule.read("qa_value", rows).round(2)
     surface = np.nan_to_num(granule.read("surface_classification", rows), nan=_COAST).astype(int)
     kind = surface & 3
     poor_fit = ~(granule.read("chi_square_SWIR", rows) <= _POOR_FIT)
     blended_albedo = 2.4 * granule.read("surface_albedo_NIR", rows) - 1.13 * albedo
     aerosol = granule.read(_AEROSOL, rows) if _AEROSOL in granule.variables else np.zeros_like(lat)
     return {
-        "no_value": ~np.isfinite(value),
-        "low_quality": ~(quality > settings.min_qa),
-        "bad_position": ~(np.isfinite(pixels["lon"]) & np.isfinite(lat)),
+        **quality_faults(granule, rows, pixels, settings.min_qa),
         "far_south": lat < settings.min_latitude,
         "water": (kind == _WATER) & (not settings.keep_water),
         "coast": ((kind == _COAST) | (kind == _SOME_WATER) & poor_fit) & (not settings.keep_coast),
@@ -53,18 +60,30 @@ def scene_faults(
     }
 
 
-def retrieval_faults(pixels: dict[str, Floats], time: Times) -> dict[str, Bools]:
-    """Find the pixels of a list that cannot be compared with a model, whatever their quality."""
-    kernel, prior, air, edges = (pixels[name] for name in ("kernel", "prior", "air", "edges"))
-    sound_kernel = (np.abs(kernel) < _MAX_KERNEL).all(axis=1) & (kernel > 0).any(axis=1)
+def profile_faults(kernel: Floats, prior: Floats, air: Floats) -> dict[str, Bools]:
+    """Judge methane's kernels and sub-columns, which are ``[pixel, layer]``."""
     sound_prior = (prior > 0) & (prior < _MAX_PRIOR * air)
-    low, high = _SURFACE_PRESSURE
-    on_the_ground = (edges[:, 0] > low) & (edges[:, 0] < high)
+    return {
+        "bad_kernel": bad_kernel(kernel, _MAX_KERNEL),
+        "bad_prior": ~np.all(sound_prior, axis=1),
+    }
+
+
+def bad_kernel(kernel: Floats, most: float) -> Bools:
+    """Find the kernels, ``[pixel, layer]``, that have gaps, see nothing or see too much."""
+    return ~np.asarray((np.abs(kernel) < most).all(axis=1) & (kernel > 0).any(axis=1))
+
+
+def retrieval_faults(
+    pixels: dict[str, Floats], time: Times, of_profiles: dict[str, Bools]
+) -> dict[str, Bools]:
+    """Find the pixels of a list that cannot be compared with a model, whatever their quality."""
+    edges = pixels["edges"]
+    is_stack = (np.diff(edges) < 0).all(axis=1) & (edges[:, -1] >= 0)
     return {
         "bad_precision": ~(pixels["precision"] >= 0),
-        "bad_kernel": ~np.asarray(sound_kernel),
-        "bad_prior": ~np.all(sound_prior, axis=1),
-        "bad_pressure": ~(on_the_ground & (edges[:, -1] < edges[:, 0]) & (edges[:, -1] >= 0)),
+        **of_profiles,
+        "bad_pressure": ~(on_the_ground(edges[:, 0]) & is_stack),
         "bad_corners": ~_has_footprint(pixels),
         "bad_time": ~_in_one_orbit(time),
     }

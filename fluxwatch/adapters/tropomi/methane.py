@@ -1,30 +1,40 @@
 """Methane columns from the operational product and from the blended TROPOMI+GOSAT one."""
 
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.adapters.observations.columns import Operator
+from fluxwatch.adapters.pixels import at_pixels, inside
 from fluxwatch.adapters.readings import screen, summarise_reading
 from fluxwatch.adapters.summary import Summary
-from fluxwatch.adapters.tropomi.filters import retrieval_faults, scene_faults
-from fluxwatch.adapters.tropomi.granule import BLENDED_VALUE, Granule
-from fluxwatch.adapters.tropomi.names import METHANE, OrbitName, identify
+from fluxwatch.adapters.tropomi.filters import profile_faults, retrieval_faults, scene_faults
+from fluxwatch.adapters.tropomi.granule import (
+    BLENDED_VALUE,
+    COMMON_VARIABLES,
+    Granule,
+    open_granule,
+    rows_around,
+)
+from fluxwatch.adapters.tropomi.names import identify
 from fluxwatch.adapters.tropomi.stripes import MARGIN, stripe_offsets
 from fluxwatch.config import TropomiSettings
+from fluxwatch.config.roles import Role
 from fluxwatch.core.arrays import Bools, Floats, Times
-from fluxwatch.core.grid import Grid, wrap_longitude
-from fluxwatch.core.observations import Observations, Platform, Reading
+from fluxwatch.core.grid import Grid
+from fluxwatch.core.observations import Observations, Reading
 from fluxwatch.core.units import CH4, PPB
 from fluxwatch.errors import InputError
 
-DATASET = "tropomi_ch4"
+DATASET: Role = "tropomi_ch4"
 #: All that is read of either product, and so all that a download keeps.
 VARIABLES = (
-    *("time", "delta_time", "time_utc", "longitude", "latitude"),
-    *("longitude_bounds", "latitude_bounds", "qa_value", "chi_square_SWIR"),
+    *COMMON_VARIABLES,
+    *("time_utc", "chi_square_SWIR"),
     *("methane_mixing_ratio_bias_corrected", BLENDED_VALUE, "methane_mixing_ratio_precision"),
     *("column_averaging_kernel", "methane_profile_apriori", "dry_air_subcolumns"),
     *("surface_pressure", "pressure_interval", "surface_altitude", "surface_classification"),
@@ -56,17 +66,13 @@ def column_operator(kernel: Floats, prior_columns: Floats, air_columns: Floats) 
 
 def read_methane(path: Path, settings: TropomiSettings, domain: Grid | None = None) -> Reading:
     """Read one observation from each good pixel, and count every other under its first fault."""
-    name = identify(path)
-    _require_methane(path, name)
-    with open_netcdf(path) as dataset:
-        granule = Granule(path, dataset)
-        if not granule.variables:
-            raise InputError(path, "it opens but holds no data", "Download the whole granule")
+    name = identify(path, DATASET)
+    with open_granule(path) as granule:
         return _read(granule, settings, domain, site=f"{name.orbit:05d}")
 
 
 def summarise(path: Path) -> Summary | None:
-    """Say what the default filters keep of a granule; return None if the file is not one."""
+    """Say what the default filters keep of a granule; return None if it is none of methane."""
     details: dict[str, object] = {}
     try:
         name = identify(path)
@@ -75,9 +81,9 @@ def summarise(path: Path) -> Summary | None:
         if not _holds_blended_values(path):
             return None
     else:
-        _require_methane(path, name)
-        processor = ".".join(map(str, name.processor))
-        details = {"orbit": name.orbit, "stream": name.stream, "processor": processor}
+        if name.role != DATASET:
+            return None
+        details = name.details
     with open_netcdf(path) as dataset:
         granule = Granule(path, dataset)
         reading = Reading(Observations.none())
@@ -93,13 +99,6 @@ def _holds_blended_values(path: Path) -> bool:
             return BLENDED_VALUE in dataset.variables
     except InputError:
         return False
-
-
-def _require_methane(path: Path, name: OrbitName) -> None:
-    if name.product != METHANE:
-        product = name.product.removeprefix("L2").strip("_")
-        cause = f"it is TROPOMI's {product} product, and only CH4 is read"
-        raise InputError(path, cause, f"Give files with {METHANE} in their names")
 
 
 def _read(granule: Granule, settings: TropomiSettings, domain: Grid | None, site: str) -> Reading:
@@ -130,34 +129,18 @@ def _read(granule: Granule, settings: TropomiSettings, domain: Grid | None, site
         scene["value"] -= stripe_offsets(np.where(unfit, np.nan, scene["value"]))
 
     pixels = {name: values[keep[rows]] for name, values in scene.items()}
-    rows = rows_around(keep)
-    pixels |= _retrievals(granule, rows, keep[rows], pixels["lon"])
-    time = granule.times(rows)[np.nonzero(keep[rows])[0]]
-    sound = screen(np.ones(time.size, dtype=bool), retrieval_faults(pixels, time), rejected)
+    pixels |= _retrievals(granule, keep) | granule.corners(keep, pixels["lon"])
+    time = granule.pixel_times(keep)
+    of_profiles = profile_faults(pixels["kernel"], pixels["prior"], pixels["air"])
+    faults = retrieval_faults(pixels, time, of_profiles)
+    sound = screen(np.ones(time.size, dtype=bool), faults, rejected)
     pixels = {name: values[sound] for name, values in pixels.items()}
     return Reading(_observations(pixels, time[sound], site, settings), rejected)
 
 
-def inside(domain: Grid, lon: Floats, lat: Floats) -> Bools:
-    """Say which centres lie in the domain, projecting only those near its latitudes."""
-    _, node_lat = domain.nodes
-    near: Bools = (lat > node_lat.min() - 1) & (lat < node_lat.max() + 1)
-    near[near] = domain.contains(lon[near], lat[near])
-    return near
-
-
-def rows_around(pixels: Bools, margin: int = 0) -> slice:
-    """Return the rows from the first to the last that hold any of some pixels, and a margin."""
-    rows = np.nonzero(pixels)[0]
-    return slice(max(rows[0] - margin, 0), rows[-1] + 1 + margin)
-
-
-def _retrievals(granule: Granule, rows: slice, which: Bools, lon: Floats) -> dict[str, Floats]:
+def _retrievals(granule: Granule, which: Bools) -> dict[str, Floats]:
     """Read the bulky variables as ``[pixel, ...]``, turning layers to run from the ground up."""
-
-    def read(name: str) -> Floats:
-        return granule.read(name, rows)[which]
-
+    read = partial(granule.pick, pixels=which)
     kernel = read("column_averaging_kernel")[:, ::-1]
     depths = np.outer(read("pressure_interval"), np.arange(kernel.shape[1] + 1))
     return {
@@ -166,37 +149,14 @@ def _retrievals(granule: Granule, rows: slice, which: Bools, lon: Floats) -> dic
         "prior": read("methane_profile_apriori")[:, ::-1],
         "air": read("dry_air_subcolumns")[:, ::-1],
         "edges": read("surface_pressure")[:, None] - depths,
-        "corner_lon": wrap_longitude(read("longitude_bounds"), lon[:, None]),
-        "corner_lat": read("latitude_bounds"),
     }
 
 
 def _observations(
     pixels: dict[str, Floats], time: Times, site: str, settings: TropomiSettings
 ) -> Observations:
-    size = time.size
-    operator = column_operator(pixels["kernel"], pixels["prior"], pixels["air"])
-    return Observations(
-        dataset=np.full(size, DATASET),
-        platform=np.full(size, Platform.SATELLITE, np.int8),
-        site=np.full(size, site),
-        lon=pixels["lon"],
-        lat=pixels["lat"],
-        corner_lon=pixels["corner_lon"],
-        corner_lat=pixels["corner_lat"],
-        start=time,
-        end=time,
-        value=pixels["value"],
-        # The stated precision covers instrument noise alone.
-        error=np.maximum(settings.pixel_error_ppb * PPB, 2 * pixels["precision"]),
-        count=np.ones(size),
-        assimilate=np.ones(size, dtype=bool),
-        covariates=np.column_stack([np.ones(size), pixels["albedo"], pixels["lat"]]),
-        height=np.full(size, np.nan),
-        altitude=np.full(size, np.nan),
-        layer_edges=pixels["edges"],
-        weights=operator.weights,
-        prior_profile=operator.prior_profile,
-        offset=operator.offset,
-        logarithmic=np.zeros(operator.offset.size, bool),
-    )
+    own = column_operator(pixels["kernel"], pixels["prior"], pixels["air"])
+    operator = Operator(pixels["edges"], own.weights, own.prior_profile, own.offset)
+    # The stated precision covers instrument noise alone.
+    error = np.maximum(settings.pixel_error_ppb * PPB, 2 * pixels["precision"])
+    return at_pixels(DATASET, np.full(time.size, site), pixels | {"error": error}, time, operator)

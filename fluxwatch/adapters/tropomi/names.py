@@ -9,10 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.adapters.netcdf import open_netcdf
+from fluxwatch.config.roles import Role
 from fluxwatch.errors import InputError, SettingsError
 
 METHANE = "L2__CH4___"
 BLENDED = "BLND"
+PRODUCTS: dict[Role, str] = {
+    "tropomi_ch4": METHANE,
+    "tropomi_no2": "L2__NO2___",
+    "tropomi_hcho": "L2__HCHO__",
+    "tropomi_co": "L2__CO____",
+}
 
 # Fields have fixed widths and are padded with the separator, so the name cannot be split on it.
 _TIME = r"(\d{8}T\d{6})"
@@ -34,6 +41,22 @@ class OrbitName:
     processor: tuple[int, int, int]
     produced: np.datetime64
 
+    @property
+    def role(self) -> Role | None:
+        """What it is read as; None for a product that has no reader."""
+        return next((role for role, one in PRODUCTS.items() if one == self.product), None)
+
+    @property
+    def details(self) -> dict[str, object]:
+        """What ``inspect`` says of it."""
+        processor = ".".join(map(str, self.processor))
+        return {"orbit": self.orbit, "stream": self.stream, "processor": processor}
+
+
+def formula(product: str) -> str:
+    """Return the gas in a product's field of the name, such as "NO2"."""
+    return product.removeprefix("L2").strip("_")
+
 
 def parse_name(path: Path) -> OrbitName | None:
     """Read the name of a whole granule or of a subset; return None for any other name."""
@@ -41,8 +64,17 @@ def parse_name(path: Path) -> OrbitName | None:
     return _parse(stem) if ending in ("nc", "SUB.nc4") else None
 
 
-def identify(path: Path) -> OrbitName:
-    """Read a granule's name or, if it was renamed, the original that it holds as an attribute."""
+def role_by_name(path: Path) -> Role | None:
+    """Say which product a file's name shows, whatever its ending, without opening it."""
+    name = _parse(path.name.partition(".")[0])
+    return name.role if name else None
+
+
+def identify(path: Path, role: Role | None = None) -> OrbitName:
+    """Read a granule's name or, if it was renamed, the original that it holds as an attribute.
+
+    With a ``role``, any other product is refused.
+    """
     name = parse_name(path)
     if name is None:
         with open_netcdf(path) as dataset:
@@ -50,6 +82,10 @@ def identify(path: Path) -> OrbitName:
     if name is None:
         cause = "neither its name nor its attributes say which TROPOMI orbit it holds"
         raise InputError(path, cause, "Give it back its original name, which starts with S5P_")
+    if role and name.role != role:
+        found, wanted = formula(name.product), formula(PRODUCTS[role])
+        cause = f"it is TROPOMI's {found} product, and only {wanted} is read as {role}"
+        raise InputError(path, cause, f"Give files with {PRODUCTS[role]} in their names")
     return name
 
 

@@ -6,9 +6,12 @@ import netCDF4
 import numpy as np
 
 from fluxwatch.adapters.netcdf import REPLACE
+from fluxwatch.adapters.pixels import inside
 from fluxwatch.adapters.subset import copy_part
-from fluxwatch.adapters.tropomi.granule import Granule
-from fluxwatch.adapters.tropomi.methane import VARIABLES, inside, rows_around
+from fluxwatch.adapters.tropomi import methane
+from fluxwatch.adapters.tropomi.granule import Granule, rows_around
+from fluxwatch.adapters.tropomi.names import role_by_name
+from fluxwatch.adapters.tropomi.retrievals import RETRIEVALS
 from fluxwatch.adapters.tropomi.stripes import MARGIN
 from fluxwatch.adapters.zips import open_datasets
 from fluxwatch.core.grid import Grid
@@ -22,6 +25,10 @@ def subset_name(name: str) -> str:
 
 def trim_orbit(raw: Path, target: Path, grid: Grid) -> None:
     """Keep the rows over a grid; or one row, to show that the orbit came and missed it."""
+    names: tuple[str, ...] = methane.VARIABLES
+    margin = MARGIN
+    if (role := role_by_name(raw)) in RETRIEVALS:
+        names, margin = RETRIEVALS[role].variables, 0  # only methane is destriped
     with open_datasets(raw) as datasets, netCDF4.Dataset(target, "w") as part:
         if not datasets:
             raise InputError(raw, "its zip holds no netCDF file", REPLACE)
@@ -31,9 +38,9 @@ def trim_orbit(raw: Path, target: Path, grid: Grid) -> None:
         if not wanted.any():
             rows = rows[:1]
         else:
-            rows = rows[rows_around(wanted, MARGIN) if granule.is_swath else wanted]
+            rows = rows[rows_around(wanted, margin) if granule.is_swath else wanted]
         part.setncatts(datasets[0].__dict__)
-        kept = [granule.variables[name] for name in VARIABLES if name in granule.variables]
+        kept = [granule.variables[name] for name in names if name in granule.variables]
         # Profiles are most of a file, and beyond the domain not even destriping needs them.
         copy_part(
             kept,
