@@ -303,13 +303,16 @@ def test_other_files_are_not_claimed(tmp_path):
     assert [summarise(path) for path in tmp_path.iterdir()] == [None, None]
 
 
+def test_another_gas_is_refused_or_left_to_its_own_reader(tmp_path):
+    path = granule(tmp_path)
+    path = path.rename(path.with_name(path.name.replace("CH4", "NO2")))
+    assert summarise(path) is None
+    with pytest.raises(InputError, match="NO2 product, and only CH4"):
+        read_methane(path, PLAIN)
+
+
 @pytest.mark.parametrize("read", [summarise, lambda path: read_methane(path, PLAIN)])
 class TestRefusal:
-    def test_another_gas(self, tmp_path, read):
-        path = granule(tmp_path)
-        with pytest.raises(InputError, match="NO2 product, and only CH4"):
-            read(path.rename(path.with_name(path.name.replace("CH4", "NO2"))))
-
     @pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:-999], lambda b: b[::-1]])
     def test_empty_cut_or_garbage(self, tmp_path, read, damage):
         path = granule(tmp_path)
