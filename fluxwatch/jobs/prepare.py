@@ -17,7 +17,7 @@ import numpy as np
 
 from fluxwatch.adapters.boundary import boundary_times
 from fluxwatch.adapters.formats import summarise
-from fluxwatch.adapters.tropomi.names import identify, is_blended
+from fluxwatch.adapters.tropomi.names import is_blended
 from fluxwatch.adapters.weather import weather_times
 from fluxwatch.config import Settings
 from fluxwatch.config.roles import BOUNDARIES, SATELLITES, Role, role_of
@@ -30,7 +30,7 @@ from fluxwatch.inversion.forecast import Drivers
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, epoch
 from fluxwatch.jobs.prepare_inflow import prepare_inflow
-from fluxwatch.jobs.prepare_orbits import prepare_pixels, prepare_soundings, read_soundings
+from fluxwatch.jobs.prepare_orbits import prepare_columns, satellite_times
 from fluxwatch.jobs.prepare_stations import place_samples, prepare_samples, read_once
 from fluxwatch.jobs.prepare_weather import prepare_weather
 from fluxwatch.products.record import DayRecord
@@ -66,16 +66,14 @@ def load() -> None:
 
 def span_of(file: InputFile, settings: Settings) -> Span:
     """Return the first and last time in a file."""
-    if file.role == "tropomi_ch4":
-        name = identify(file.path)
-        times = np.array([name.start, name.end])
+    if file.role in SATELLITES:
+        times = satellite_times(file.role, file.path)
     elif file.role == "weather":
         times = weather_times(file.path)
     elif gas := BOUNDARIES.get(file.role):
         times = boundary_times(file.path, SPECIES[gas])
     else:
-        is_table = file.role == "stations"
-        readings = read_once(file, settings).values() if is_table else [read_soundings(file.path)]
+        readings = read_once(file, settings).values()
         spans = ((one.kept.start, one.kept.end, *one.rejected_at.values()) for one in readings)
         times = np.concatenate(list(chain(*spans)))
     if not (times := times[~np.isnat(times)]).size:
@@ -194,10 +192,7 @@ class _GasParts:
     def columns(self) -> list[Observations]:
         day, role, seen = self._day, role_of(self._name, SATELLITES), self._settings.observations
         files, grid, satellite = day.files[role], day.mesh.grid, seen.satellites[role]
-        if role == "oco2":
-            pixels = prepare_soundings(files, day.hours, grid, self.record)
-        else:
-            pixels = prepare_pixels(files, day.hours, grid, seen.tropomi_ch4, self.record)
+        pixels = prepare_columns(role, files, day.hours, grid, seen, self.record)
         if self._settings.inputs(role) and not any(one.span for one in files):
             self.record.note("no_orbit", "No satellite orbit of this day has come.")
         errors = satellite.error_correlation, satellite.amounts.model_error
