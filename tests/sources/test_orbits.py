@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from datetime import UTC, date, datetime
 
@@ -7,11 +8,13 @@ import pytest
 
 from fluxwatch.adapters.sources.web import ServiceError
 from fluxwatch.adapters.tropomi.methane import read_methane
+from fluxwatch.adapters.tropomi.names import role_by_name
 from fluxwatch.adapters.tropomi.subset import subset_name, trim_orbit
 from fluxwatch.config import TropomiSettings
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.windows import Window
 from fluxwatch.jobs.files import matching
+from tests.adapters.column_files import CO, HCHO, NO2, read
 from tests.stand_ins.grids import zipped
 from tests.stand_ins.orbits import Orbit
 from tests.stand_ins.server import Reply, as_json, listening
@@ -19,6 +22,8 @@ from tests.stand_ins.services import USER
 
 DAY = Window.of_day(date(2024, 6, 1))
 WIDE = {"domain.bbox": [130, -25, -130, -10]}
+REACTING = {f"species.{gas}.inventory": "none" for gas in ("nox", "nmvoc", "co")}
+REACTING["chemistry.biogenic.fluxes"] = "none"
 
 
 def account(services, **changes):
@@ -49,6 +54,31 @@ def test_just_the_orbits_over_the_domain_are_fetched_across_pages_and_the_dateli
             assert not read_methane(whole, TropomiSettings(), store.grid).kept
     assert pixels > 100
     assert 3 < len(services.asked("/mirror")) < len(orbits) / 2
+
+
+def test_each_estimated_gas_has_its_product_fetched_and_probed(connect, services):
+    services.fail("/mirror/OFFL/L2__HCHO", Reply(404))
+    source, store = connect("tropomi", REACTING, account=account(services))
+    assert source.fetch(DAY) == []
+    paths = matching([store.folder])
+    assert set(map(role_by_name, paths)) == {"tropomi_ch4", NO2, HCHO, CO}
+    assert len(services.asked("/download")) == len(paths) / 4
+    for role, low, high in (NO2, 0.04, 0.08), (HCHO, 0.15, 0.3), (CO, 80, 95):
+        kept = (read(path, role, store.grid).kept for path in paths if role_by_name(path) == role)
+        assert low < 1e9 * np.concatenate([one.value for one in kept]).mean() < high
+
+    services.faults.clear()
+    first = Orbit.between(DAY.start.item(), DAY.end.item())[0]
+    for role in ("tropomi_ch4", NO2, HCHO, CO):  # a whole week of each would be slow to make
+        listed = {"value": [{"Id": "1", "Name": replace(first, role=role).name}]}
+        services.fail("/catalogue", as_json(listed), times=2)  # on each side of the dateline
+    assert re.findall(r"(\w+): 1 orbits", source.probe(DAY)) == ["CH4", "NO2", "HCHO", "CO"]
+
+
+def test_one_product_that_never_comes_is_a_failure_whatever_the_others_do(connect, services):
+    services.fail("/mirror/OFFL/L2__NO2", Reply(404))
+    with pytest.raises(ServiceError, match="of NO2 it has given no orbit"):
+        connect("tropomi", REACTING, now=datetime(2024, 6, 12, tzinfo=UTC))[0].fetch(DAY)
 
 
 def test_an_empty_day_is_no_failure(connect, services):

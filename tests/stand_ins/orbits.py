@@ -1,4 +1,4 @@
-"""Made-up methane along Sentinel-5P's kind of orbit, in the operational and the blended layout."""
+"""Made-up gases along Sentinel-5P's kind of orbit, in each product's layout."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,22 +9,30 @@ import numpy as np
 
 from fluxwatch.adapters.tropomi.granule import BLENDED_VALUE, Granule
 from fluxwatch.adapters.tropomi.methane import VARIABLES
-from fluxwatch.synthetic.formats.tropomi import identifier, write_tropomi
+from fluxwatch.adapters.tropomi.names import PRODUCTS
+from fluxwatch.synthetic.formats.swath import identifier
+from fluxwatch.synthetic.formats.tropomi import write_tropomi
+from fluxwatch.synthetic.formats.tropomi_columns import write_column_orbit
 from fluxwatch.synthetic.world import climatology
 
 PERIOD = timedelta(seconds=6090)
 FIRST = datetime.fromisoformat("2017-10-13T12:00")  # when orbit zero crossed the equator
 INCLINATION, HALF_SWATH = np.radians(98.7), 1300 / 6371
 PRIOR = climatology(np.linspace(950e2, 40e2, 12))
+ROLES = {product: role for role, product in PRODUCTS.items()}
+#: The mean column and its noise, in mol m-2.
+COLUMNS = {"tropomi_no2": (2e-5, 1e-5), "tropomi_hcho": (8e-5, 1e-4), "tropomi_co": (0.03, 0.002)}
 
 
 @dataclass(frozen=True)
 class Orbit:
     number: int
+    role: str = "tropomi_ch4"
 
     @classmethod
-    def between(cls, start, end):
-        near = map(cls, range((start - FIRST) // PERIOD - 1, (end - FIRST) // PERIOD + 2))
+    def between(cls, start, end, role="tropomi_ch4"):
+        numbers = range((start - FIRST) // PERIOD - 1, (end - FIRST) // PERIOD + 2)
+        near = (cls(number, role) for number in numbers)
         start, end = np.datetime64(start), np.datetime64(end)
         return [one for one in near if one.times(2)[0] < end and one.times(2)[-1] > start]
 
@@ -35,7 +43,9 @@ class Orbit:
 
     @property
     def name(self):
-        return f"{identifier(self.number, self.times(2), 'OFFL', (2, 6, 0))}.nc"
+        return (
+            f"{identifier(self.number, self.times(2), 'OFFL', (2, 6, 0), PRODUCTS[self.role])}.nc"
+        )
 
     def points(self, along, across):
         """Return longitudes and latitudes at shares of the swath; it is 13:30 at the equator."""
@@ -56,19 +66,25 @@ class Orbit:
         )
         rng = np.random.default_rng(self.number)
         clear = np.sin(np.radians(23 * lon) + self.number) * np.sin(np.radians(31 * lat)) > 0.1
-        times = self.times(shape[0])
+        swath = {
+            "orbit": self.number,
+            "times": self.times(shape[0]),
+            "lon": lon,
+            "lat": lat,
+            "corner_lon": corner_lon,
+            "corner_lat": corner_lat,
+            "qa": 1.0 * clear,
+            "surface_pressure": 990e2,
+        }
+        if self.role in COLUMNS:
+            mean, noise = COLUMNS[self.role]
+            column = np.where(clear, rng.normal(mean, noise, lon.shape), np.nan)
+            return write_column_orbit(folder, self.role, **swath, column=column, precision=noise)
         return write_tropomi(
             folder,
-            orbit=self.number,
-            times=times,
-            lon=lon,
-            lat=lat,
-            corner_lon=corner_lon,
-            corner_lat=corner_lat,
+            **swath,
             value=np.where(clear, PRIOR.mean() + rng.normal(2e-9, 12e-9, lon.shape), np.nan),
-            qa=1.0 * clear,
             albedo=0.2,
-            surface_pressure=990e2,
             kernel=np.ones(12),
             prior_profile=PRIOR,
         )

@@ -22,7 +22,7 @@ from fluxwatch.core.windows import HOUR
 from fluxwatch.synthetic.twin import write_weather
 from fluxwatch.synthetic.world import World
 from tests.stand_ins import grids
-from tests.stand_ins.orbits import Orbit, blended_from
+from tests.stand_ins.orbits import ROLES, Orbit, blended_from
 from tests.stand_ins.server import Reply, as_file, as_json
 from tests.stand_ins.weather import gfs_file, sunlight
 
@@ -31,7 +31,7 @@ WETCHARTS = (
     "HEMCO/CH4/v2024-01/JPL_WetCharts/HEensemble/JPL_WetCharts_2010-2019.Ensemble_Mean.0.5x0.5.nc"
 )
 _FILTER = re.compile(
-    r"Collection/Name eq 'SENTINEL-5P' and contains\(Name,'L2__CH4___'\)"
+    r"Collection/Name eq 'SENTINEL-5P' and contains\(Name,'(\w{10})'\)"
     r" and ContentDate/Start lt (\S+\.000)Z and ContentDate/End gt (\S+\.000)Z"
     r" and OData\.CSC\.Intersects\(area=geography'SRID=4326;(POLYGON\(\([-\d., ]+\)\))'\)"
 )
@@ -56,8 +56,8 @@ def made(make, *arguments):
         return _made(make, *arguments)
 
 
-def _orbit(folder, number, shape, is_blended=False):
-    path = Orbit(number).write(folder, shape)
+def _orbit(folder, orbit, shape, is_blended):
+    path = orbit.write(folder, shape)
     return (blended_from(path) if is_blended else path).read_bytes()
 
 
@@ -93,22 +93,22 @@ class Services:
         step = self._size(float(match[3].replace("p", ".")), 3)
         return as_file(request, made(gfs_file, cycle, int(match[4]), step)[bool(match[5])], path)
 
-    def orbit(self, number, is_blended=False):
+    def orbit(self, number, is_blended=False, role="tropomi_ch4"):
         shape = self._size((2800, 215), (240, 36))
-        return made(_orbit, self.folder, number, shape, is_blended)
+        return made(_orbit, self.folder, Orbit(number, role), shape, is_blended)
 
     def _catalogue(self, request, path):
         match = _FILTER.fullmatch(request.query.get("$filter", ""))
         if path != "Products" or not match or "$orderby" not in request.query:
             return as_json({"detail": "Invalid filter"}, 400)
-        area = shapely.from_wkt(match[3])
+        area = shapely.from_wkt(match[4])
         if np.abs(area.bounds).max() > 180 or area.bounds[2] - area.bounds[0] >= 180:
             return as_json({"detail": "Invalid polygon"}, 400)
-        end = min(datetime.fromisoformat(match[1]), self.now - timedelta(hours=40))
+        end = min(datetime.fromisoformat(match[2]), self.now - timedelta(hours=40))
         shares = np.linspace(0, 1, 150), np.linspace(0, 1, 40)
         found = [
             one
-            for one in Orbit.between(datetime.fromisoformat(match[2]), end)
+            for one in Orbit.between(datetime.fromisoformat(match[3]), end, ROLES[match[1]])
             if shapely.contains_xy(area, *one.points(*shares)).any()
         ]
         skip = int(request.query.get("$skip", 0))
@@ -119,13 +119,13 @@ class Services:
         return as_json(page)
 
     def _product(self, orbit):
-        content, is_described = self.orbit(orbit.number), orbit.number % 5 > 0
+        content, is_described = self.orbit(orbit.number, role=orbit.role), orbit.number % 5 > 0
         sums = [
             {"Algorithm": "BLAKE3", "Value": "0" * 64},
             {"Algorithm": "MD5", "Value": hashlib.md5(content).hexdigest()},
         ]
         return {
-            "Id": str(uuid.UUID(int=orbit.number)),
+            "Id": f"{orbit.role}-{orbit.number}",
             "Name": orbit.name,
             "ContentLength": len(content) * is_described,
             "Checksum": sums * is_described,
@@ -134,10 +134,11 @@ class Services:
 
     def _mirror(self, request, path):
         match = re.fullmatch(
-            r"OFFL/L2__CH4___/(\d{4})/(\d\d)/(\d\d)/(S5P_OFFL.{12}\1\2\3.{24}(\d{5}).*)", path
+            r"OFFL/(\w{10})/(\d{4})/(\d\d)/(\d\d)/(S5P_OFFL_\1_\2\3\4.{24}(\d{5}).*)", path
         )
-        is_there = match and match[4] == Orbit(int(match[5])).name
-        return as_file(request, self.orbit(int(match[5])) if is_there else None)
+        orbit = match and match[1] in ROLES and Orbit(int(match[6]), ROLES[match[1]])
+        is_there = orbit and match[5] == orbit.name
+        return as_file(request, self.orbit(orbit.number, role=orbit.role) if is_there else None)
 
     def _login(self, request, path):
         form = dict(parse_qsl(request.body.decode()))
@@ -153,8 +154,8 @@ class Services:
     def _download(self, request, path):
         if request.headers.get("authorization", "").removeprefix("Bearer ") not in self.tokens:
             return as_json({"detail": "Unauthorized"}, 401)
-        identifier = re.fullmatch(r"Products\(([-\w]+)\)/\$value", path)[1]
-        return as_file(request, self.orbit(uuid.UUID(identifier).int))
+        role, number = re.fullmatch(r"Products\((\w+)-(\d+)\)/\$value", path).groups()
+        return as_file(request, self.orbit(int(number), role=role))
 
     def _edgar(self, request, path):
         pattern = r"(EDGAR_2024_GHG)/(CH4|CO2)/(\w+)/flx_nc/\1_\2_(\d{4})_\3_flx_nc\.zip"
