@@ -46,7 +46,10 @@ class Exchanges:
         if land.vegetation:
             vegetation, read, texts = self._vegetation.on(day)
             noted([*read, land.parameter_table] if land.parameter_table else read, texts)
-            parts = vprm(vegetation, self._parameters, *self._driving(weather, record))
+            instead = f"{_KEY}.biosphere.fluxes in place of vegetation"
+            drivers = driving(weather, self._grid, "VPRM", instead)
+            note_sunlight(weather, record, "VPRM")
+            parts = vprm(vegetation, self._parameters, *drivers)
         else:
             net, read, texts = self._land.hourly(hours, self._grid)
             noted(read, texts)
@@ -56,18 +59,6 @@ class Exchanges:
             fluxes[AIR_SEA], read, texts = self._sea.hourly(hours, self._grid)
             noted(read, texts)
         return fluxes
-
-    def _driving(self, weather: Sequence[Air], record: DayRecord) -> tuple[Floats, Floats]:
-        temperature, sunlight = hourly_weather(weather, self._grid)
-        if np.isnan(temperature).any():
-            raise FluxwatchError(
-                "VPRM needs the temperature, which the weather lacks for all or part of the day. "
-                f"Add it to weather.files, or give {_KEY}.biosphere.fluxes in place of vegetation."
-            )
-        if not all(air.knows_sunlight for air in weather[1:]):
-            text = "For all or part of the day the weather has no sunlight, so VPRM was given"
-            record.note("no_sunlight", f"{text} {USUAL_CLEARNESS:.0%} of that above the air.")
-        return temperature, sunlight
 
     @cached_property
     def _vegetation(self) -> VegetationMaps:
@@ -88,3 +79,21 @@ class Exchanges:
     def _sea(self) -> Exchange:
         own = matching(self._gas.ocean, f"{_KEY}.ocean")
         return Exchange(own or matching(self._fetched), "ocean")
+
+
+def driving(weather: Sequence[Air], grid: Grid, model: str, instead: str) -> tuple[Floats, Floats]:
+    """Return each hour's temperature and sunlight for a model of the land, or say what to do."""
+    temperature, sunlight = hourly_weather(weather, grid)
+    if np.isnan(temperature).any():
+        raise FluxwatchError(
+            f"{model} needs the temperature, which the weather lacks for all or part of the day. "
+            f"Add it to weather.files, or give {instead}."
+        )
+    return temperature, sunlight
+
+
+def note_sunlight(weather: Sequence[Air], record: DayRecord, model: str) -> None:
+    """Add a caveat if a model of the land had to be given usual clouds."""
+    if not all(air.knows_sunlight for air in weather[1:]):
+        text = f"For all or part of the day the weather has no sunlight, so {model} was given"
+        record.note("no_sunlight", f"{text} {USUAL_CLEARNESS:.0%} of that above the air.")

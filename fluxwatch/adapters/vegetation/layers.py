@@ -10,7 +10,7 @@ import numpy as np
 
 from fluxwatch.adapters.inventory.names import split_at_date
 from fluxwatch.adapters.netcdf import Variable, attribute, numbers, open_netcdf, read_times
-from fluxwatch.adapters.vegetation.placing import Footprint, Place, place_of
+from fluxwatch.adapters.vegetation.placing import Footprint, Place, place_of, read_cells
 from fluxwatch.core.arrays import Floats
 from fluxwatch.errors import InputError
 from fluxwatch.transport.biosphere import CLASSES
@@ -57,20 +57,12 @@ def scan(path: Path) -> list[Layer]:
 
 def read_layer(layer: Layer, under: Footprint | None = None) -> Floats:
     """Return ``[class, cell]`` for the cells ``under`` the domain, or all; NaN marks a gap."""
-    y, x = layer.place.dimensions
-    picks: dict[str, int | slice] = dict(layer.step)
-    if under:
-        south, west = under.rows.min(), under.columns.min()
-        picks |= {y: slice(south, under.rows.max() + 1), x: slice(west, under.columns.max() + 1)}
     with open_netcdf(layer.path) as dataset:
         variable = dataset[layer.variable]
-        values = numbers(variable, tuple(picks.get(a, slice(None)) for a in variable.dimensions))
-        axes = [axis for axis in variable.dimensions if axis not in dict(layer.step)]
+        values = read_cells(variable, layer.place, dict(layer.step), under)
         unit = attribute(variable, "units").lower()
-    values = np.moveaxis(values, [axes.index(y), axes.index(x)], [-2, -1])
-    values = values[..., under.rows - south, under.columns - west] if under else values
     values = values[layer.classes] if layer.class_axis else values[None]
-    values = values.reshape(len(values), -1) * (0.01 if unit in ("%", "percent") else 1.0)
+    values = values * (0.01 if unit in ("%", "percent") else 1.0)
     return np.broadcast_to(_checked(layer, values), (len(CLASSES), values.shape[1]))
 
 
@@ -91,7 +83,7 @@ def _checked(layer: Layer, values: Floats) -> Floats:
 def _layers(path: Path, dataset: netCDF4.Dataset, variable: Variable) -> list[Layer]:
     quantity, place = _QUANTITIES[variable.name.lower()], place_of(path, dataset, variable)
     others = [axis for axis in variable.dimensions if axis not in place.dimensions]
-    time_axis = next((axis for axis in others if _is_time(dataset, axis)), None)
+    time_axis = next((axis for axis in others if is_time(dataset, axis)), None)
     rest = [axis for axis in others if axis != time_axis]
     sizes = [len(dataset.dimensions[axis]) for axis in rest]
     if sizes not in ([7], [8]) and (rest or quantity == FRACTION):
@@ -100,7 +92,7 @@ def _layers(path: Path, dataset: netCDF4.Dataset, variable: Variable) -> list[La
     class_axis = next(iter(rest), None)
     classes = _classes(dataset, class_axis)
 
-    days = _days(path, dataset, time_axis)
+    days = read_days(path, dataset, time_axis)
     if days == [None] and quantity not in INDICES and (year := split_at_date(path)[0]):
         days = [date(year, 7, 1)]  # so that each year's file serves its own year
     steps = [((time_axis, n),) if time_axis else () for n in range(len(days))]
@@ -110,7 +102,8 @@ def _layers(path: Path, dataset: netCDF4.Dataset, variable: Variable) -> list[La
     ]
 
 
-def _is_time(dataset: netCDF4.Dataset, axis: str) -> bool:
+def is_time(dataset: netCDF4.Dataset, axis: str) -> bool:
+    """Say whether an axis is that of time."""
     is_dated = axis in dataset.variables and " since " in attribute(dataset[axis], "units")
     return is_dated or axis.lower() == "time"
 
@@ -127,7 +120,8 @@ def _classes(dataset: netCDF4.Dataset, axis: str | None) -> list[int]:
     return [places[0] for places in found] if is_named else list(range(len(CLASSES)))
 
 
-def _days(path: Path, dataset: netCDF4.Dataset, axis: str | None) -> list[date | None]:
+def read_days(path: Path, dataset: netCDF4.Dataset, axis: str | None) -> list[date | None]:
+    """Return the date of each step along a time axis, or one None if there are no dates."""
     time = dataset.variables.get(axis or "time")
     if time is not None and " since " in attribute(time, "units") and (axis or not time.ndim):
         return list(read_times(path, time, _DATE_IT).astype("M8[D]").ravel().tolist())

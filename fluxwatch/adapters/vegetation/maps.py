@@ -1,23 +1,20 @@
 """A set of vegetation files, and the maps that it gives for any day on the model's grid."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 
-from fluxwatch.adapters.inventory import calendar
 from fluxwatch.adapters.vegetation.layers import FRACTION, INDICES, Layer, read_layer, scan
-from fluxwatch.adapters.vegetation.placing import footprint, is_same
+from fluxwatch.adapters.vegetation.placing import footprint, is_same, percent
+from fluxwatch.adapters.vegetation.stamps import around, blend, nearest
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 from fluxwatch.errors import InputError
 from fluxwatch.transport.biosphere import Vegetation
 
 _ENDS = "_min", "_max"
-_LONGEST_GAP = 62  # days between stamps, beyond which a straight line would miss a season
-_REACH = 8  # days beyond the first or last stamp for which it holds: one composite's length
 _MOST_OF_A_YEAR = 300  # days
 
 
@@ -48,7 +45,9 @@ class VegetationMaps:
         """Return a day's maps, the files read, and notes."""
         notes: list[str] = []
         shares = {
-            quantity: _around(layers, day, notes) if quantity in INDICES else _nearest(layers, day)
+            quantity: around(layers, day, notes, "vegetation")
+            if quantity in INDICES
+            else nearest(layers, day)
             for quantity, layers in self._layers.items()
         }
         used = [layer for of_one in shares.values() for layer in of_one]
@@ -56,7 +55,7 @@ class VegetationMaps:
             layer: self._held[layer] if layer in self._held else read_layer(layer, self._under)
             for layer in used
         }
-        cells = {quantity: self._blend(of_one) for quantity, of_one in shares.items()}
+        cells = {quantity: blend(of_one, self._held) for quantity, of_one in shares.items()}
         for index in INDICES:
             if not cells.keys() >= {index + end for end in _ENDS}:
                 ends = zip(_ENDS, self._range(index, notes), strict=True)
@@ -66,12 +65,12 @@ class VegetationMaps:
         cover = cells.pop(FRACTION)
         if unknown := self._share(np.isnan(np.fmax.reduce(cover, keepdims=True)) * 1.0):
             notes.append(
-                f"{_percent(unknown)} of the domain has no fractions, and so no vegetation."
+                f"{percent(unknown)} of the domain has no fractions, and so no vegetation."
             )
         cover = np.nan_to_num(cover)
         if gaps := self._share(cover * np.isnan(list(cells.values())).any(axis=0)):
             notes.append(
-                f"{_percent(gaps / self._share(cover))} of the vegetation lacks EVI or LSWI, and "
+                f"{percent(gaps / self._share(cover))} of the vegetation lacks EVI or LSWI, and "
                 "took its class's mean in the cell or else the domain, or zero if there is none."
             )
         indices = {quantity: self._by_class(values, cover) for quantity, values in cells.items()}
@@ -88,11 +87,6 @@ class VegetationMaps:
             cause = f"it gives {layer.variable!r} for {when}, and so does {other.path}"
             raise InputError(layer.path, cause, "Keep only one of them, or correct their dates")
         known[layer.day] = layer
-
-    def _blend(self, shares: dict[Layer, float]) -> Floats:
-        """Return the weighted mean, ``[class, cell]``, of those layers that have a value there."""
-        values = np.ma.masked_invalid([self._held[layer] for layer in shares])
-        return np.asarray(np.ma.filled(np.ma.average(values, 0, list(shares.values())), np.nan))
 
     def _range(self, index: str, notes: list[str]) -> tuple[Floats, Floats]:
         """Return the least and the greatest value of an index at any of the files' times."""
@@ -118,38 +112,3 @@ class VegetationMaps:
     def _share(self, cover: Floats) -> float:
         """Return the share of the domain that fractions ``[class, cell]`` add up to."""
         return float(np.average(self._under.mean(cover).sum(axis=0), weights=self._area))
-
-
-def _nearest(layers: dict[date | None, Layer], day: date) -> dict[Layer, float]:
-    """Choose among maps that hold for a year: that of the nearest year, and then day."""
-
-    def remoteness(other: date | None) -> tuple[int, int]:
-        return (abs(other.year - day.year), abs((other - day).days)) if other else (0, 0)
-
-    return {layers[min(layers, key=remoteness)]: 1.0}
-
-
-def _around(layers: dict[date | None, Layer], day: date, notes: list[str]) -> dict[Layer, float]:
-    """Return the layers between which a day lies, or its stand-in, and each one's weight."""
-    if not (stamps := list(filter(None, layers))):
-        return {layers[None]: 1.0}
-    same_days = calendar.same_days(day, range(stamps[0].year - 1, stamps[-1].year + 2))
-    choices = (*same_days, calendar.nearest_in_season(day, stamps))
-    stand_in, weights = next((one, found) for one in choices if (found := _weights(stamps, one)))
-    if stand_in != day:
-        notes.append(f"The vegetation maps do not cover {day}; those for {stand_in} were used.")
-    return {layers[stamp]: weight for stamp, weight in weights.items()}
-
-
-def _weights(stamps: list[date], day: date) -> dict[date, float]:
-    """Return the weights of the stamps that serve a day, if there are any."""
-    after = bisect_left(stamps, day)
-    near = stamps[max(after - 1, 0) : after + 1]
-    if day not in near and 0 < (gap := (near[-1] - near[0]).days) <= _LONGEST_GAP:
-        return {stamp: 1 - abs((stamp - day).days) / gap for stamp in near}
-    nearest = min(near, key=lambda stamp: abs(stamp - day))
-    return {nearest: 1.0} if abs((nearest - day).days) <= _REACH else {}
-
-
-def _percent(share: float) -> str:
-    return f"{max(share, 0.001):.1%}"

@@ -1,5 +1,6 @@
 """Where the cells of a vegetation map lie, and how much of each model cell they fill."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -89,6 +90,28 @@ def footprint(path: Path, place: Place, grid: Grid) -> Footprint:
     used, cell = np.unique(source, return_inverse=True)
     weights = sparse.csr_array((shares / covered[target], (target, cell)), (grid.size, used.size))
     return Footprint(used // width, used % width, weights, grid.shape)
+
+
+def read_cells(
+    variable: Variable, place: Place, step: Mapping[str, int], under: Footprint | None
+) -> Floats:
+    """Read one step of a map as ``[..., cell]``: the cells ``under`` the domain, or all."""
+    y, x = place.dimensions
+    picks: dict[str, int | slice] = dict(step)
+    if under:
+        south, west = under.rows.min(), under.columns.min()
+        picks |= {y: slice(south, under.rows.max() + 1), x: slice(west, under.columns.max() + 1)}
+    values = numbers(variable, tuple(picks.get(a, slice(None)) for a in variable.dimensions))
+    axes = [axis for axis in variable.dimensions if axis not in step]
+    values = np.moveaxis(values, [axes.index(y), axes.index(x)], [-2, -1])
+    if under:
+        return values[..., under.rows - south, under.columns - west]
+    return values.reshape(*values.shape[:-2], -1)
+
+
+def percent(share: float) -> str:
+    """Write a share of the domain so that a small one does not read as none."""
+    return f"{max(share, 0.001):.1%}"
 
 
 @lru_cache(maxsize=2)

@@ -1,6 +1,7 @@
 """What ``inspect`` says of a vegetation file."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from fluxwatch.adapters.inventory.variables import is_inventory
 from fluxwatch.adapters.netcdf import is_netcdf, open_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.adapters.vegetation.layers import FRACTION, Layer, holds_vegetation, read_layer, scan
+from fluxwatch.core.arrays import Floats
 from fluxwatch.transport.biosphere import CLASSES
 
 
@@ -24,14 +26,6 @@ def summarise(path: Path) -> Summary | None:
     quantities = list(dict.fromkeys(layer.quantity for layer in layers))
     main = "evi" if "evi" in quantities else quantities[0]
     own = [layer for layer in layers if layer.quantity == main]
-    counts: Counter[str] = Counter()
-    total = 0.0
-    for layer in own:
-        values = read_layer(layer)[: None if layer.class_axis else 1]
-        counts.update(
-            kept=int(np.isfinite(values).sum()), missing_value=int(np.isnan(values).sum())
-        )
-        total += float(np.nansum(values))
     days = sorted(str(layer.day) for layer in own if layer.day)
     details = {
         "variable": own[0].variable,
@@ -40,8 +34,19 @@ def summarise(path: Path) -> Summary | None:
         "period": [days[0], days[-1]] if days else None,
         "fractions": next((_fractions(one) for one in layers if one.quantity == FRACTION), None),
     }
-    kept = counts.pop("kept")
-    return Summary("VPRM vegetation", kept, +counts, total / kept if kept else None, "1", details)
+    maps = (read_layer(layer)[: None if layer.class_axis else 1] for layer in own)
+    return counted("VPRM vegetation", maps, "1", details)
+
+
+def counted(kind: str, maps: Iterable[Floats], unit: str, details: Mapping[str, object]) -> Summary:
+    """Describe some maps, in which NaN marks a gap."""
+    kept, gaps, total = 0, 0, 0.0
+    for values in maps:
+        kept, gaps = kept + int(np.isfinite(values).sum()), gaps + int(np.isnan(values).sum())
+        total += float(np.nansum(values))
+    return Summary(
+        kind, kept, +Counter(missing_value=gaps), total / kept if kept else None, unit, details
+    )
 
 
 def _fractions(layer: Layer) -> dict[str, float]:
