@@ -8,12 +8,13 @@ import numpy as np
 
 from fluxwatch.adapters import cams, geoschem
 from fluxwatch.adapters.gases import of_gases
+from fluxwatch.adapters.mixture import mixture_in, require_finite
 from fluxwatch.adapters.netcdf import is_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.adapters.zips import is_zip, open_datasets
 from fluxwatch.core.arrays import Times
 from fluxwatch.core.fields import BoundaryFields, Field
-from fluxwatch.core.units import CH4, CO2, Species
+from fluxwatch.core.units import CH4, CO2, Species, mole_fraction_scale
 from fluxwatch.errors import InputError
 
 _MODELS = geoschem, cams
@@ -55,9 +56,7 @@ def read_boundary(path: Path, species: Species, index: int) -> Field:
     with open_boundary(path, species) as fields:
         field = fields.read(index)
 
-    if bad := np.count_nonzero(~np.isfinite(field.values)):
-        cause = f"{bad} values of {species.name.upper()} are missing or not finite"
-        raise InputError(path, cause, "Replace the file, or leave it out")
+    require_finite(path, species.name.upper(), field)
     median = float(np.median(field.values[0])) / species.scale
     low, high = _BACKGROUND[species]
     if not low <= median <= high:
@@ -79,32 +78,36 @@ def summarise(path: Path) -> Summary | None:
             for species in _BACKGROUND
             if any(model.gas_in(one, species) is not None for one in datasets for model in _MODELS)
         ]
+        mixture = mixture_in(path, datasets)
+        reactive = {
+            name: _describe(fields, name, "ppb")
+            for name, fields in (mixture.species.items() if mixture else ())
+        }
     summaries = {}
     try:
-        for species in held or [CH4]:  # a model's file of neither gas is refused on opening
+        # A model's file of no known gas is refused on opening.
+        for species in held if held or reactive else [CH4]:
             with open_boundary(path, species) as fields:
-                summaries[species.name] = _describe(fields, species)
+                summaries[species.name] = _describe(fields, species.name, species.unit)
     except NotBoundaryError:
         return None
-    return of_gases(summaries, "surface_mean")
+    return of_gases(summaries | reactive, "surface_mean")
 
 
-def _describe(fields: BoundaryFields, species: Species) -> Summary:
+def _describe(fields: BoundaryFields, name: str, unit: str) -> Summary:
     kept, missing, total, surface_total, surface_area = 0, 0, 0.0, 0.0, 0.0
     for field in map(fields.read, range(fields.times.size)):
-        values, finite = field.values / species.scale, np.isfinite(field.values)
+        values, finite = field.values / mole_fraction_scale(unit), np.isfinite(field.values)
         kept, missing = kept + int(finite.sum()), missing + int((~finite).sum())
         total += float(values[finite].sum(dtype=np.float64))
         surface_total += float((values[0] * field.grid.area)[finite[0]].sum())
         surface_area += float(field.grid.area[finite[0]].sum())
     details = {
         "kind": fields.kind,
-        "species": species.name,
+        "species": name,
         "surface_mean": surface_total / surface_area if surface_area else None,
         "times": np.datetime_as_string(fields.times, "s").tolist(),
         "levels": len(field.values),
     }
     rejected = {"missing_value": missing} if missing else {}
-    return Summary(
-        fields.product, kept, rejected, total / kept if kept else None, species.unit, details
-    )
+    return Summary(fields.product, kept, rejected, total / kept if kept else None, unit, details)

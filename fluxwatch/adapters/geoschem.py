@@ -6,11 +6,12 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from fluxwatch.adapters.cf_grid import read_layout
+from fluxwatch.adapters.layers import Layers, pascals, require, require_axes
 from fluxwatch.adapters.netcdf import Variable, attribute, numbers, read_times
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.fields import BoundaryFields, Field
-from fluxwatch.core.units import Species, UnitError, mole_fraction_scale
+from fluxwatch.core.grid import Grid
+from fluxwatch.core.units import Species
 from fluxwatch.errors import InputError
 
 FORMAT = "GEOS-Chem"
@@ -23,7 +24,6 @@ _KINDS = {
     "SpeciesConcVV": "SpeciesConc",
     "SpeciesConc": "SpeciesConc",
 }
-_PASCALS = {"hPa": 100.0, "Pa": 1.0}
 _USE_ORIGINAL = "Use a Restart, BoundaryConditions or SpeciesConc file as GEOS-Chem wrote it"
 
 
@@ -32,16 +32,16 @@ def gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
     return dataset.variables.get(f"{_prefix(dataset)}_{species.name.upper()}")
 
 
-def fields(path: Path, dataset: netCDF4.Dataset, species: Species) -> BoundaryFields | None:
+def fields(
+    path: Path, dataset: netCDF4.Dataset, species: Species, around: Grid | None = None
+) -> BoundaryFields | None:
     """List a file's fields of one gas, or return None if it is not of this format."""
     if not (prefix := _prefix(dataset)):
         return None
-    variable = _require(path, dataset, f"{prefix}_{species.name.upper()}")
-    if variable.dimensions != ("time", "lev", "lat", "lon"):
-        cause = f"{variable.name!r} has the axes {variable.dimensions}, not (time, lev, lat, lon)"
-        raise InputError(path, cause, _USE_ORIGINAL)
-    times = read_times(path, _require(path, dataset, "time"), _USE_ORIGINAL)
-    read = partial(_field, path, dataset, variable)
+    variable = require(path, dataset, f"{prefix}_{species.name.upper()}", _USE_ORIGINAL)
+    require_axes(path, variable, _USE_ORIGINAL)
+    times = read_times(path, require(path, dataset, "time", _USE_ORIGINAL), _USE_ORIGINAL)
+    read = partial(_field, Layers(path, dataset, variable, around))
     return BoundaryFields(FORMAT, _KINDS[prefix], times, read, attribute(dataset, CLIMATOLOGY))
 
 
@@ -50,31 +50,15 @@ def _prefix(dataset: netCDF4.Dataset) -> str | None:
     return next((prefix for prefix in _KINDS if prefix in present), None)
 
 
-def _require(path: Path, dataset: netCDF4.Dataset, name: str) -> Variable:
-    if name not in dataset.variables:
-        raise InputError(path, f"it has no variable {name!r}", _USE_ORIGINAL)
-    return dataset.variables[name]
-
-
-def _field(path: Path, dataset: netCDF4.Dataset, variable: Variable, index: int) -> Field:
-    try:
-        scale = mole_fraction_scale(attribute(variable, "units"))
-    except UnitError as error:
-        raise InputError(path, f"in {variable.name!r}, {error}", "Correct its units") from error
-    layout = read_layout(path, dataset, variable)
-    values = layout.arrange(numbers(variable, index) * scale, variable.dimensions[1:])
-    pressure, sigma = _layer_middles(path, dataset, len(values))
-    upward = slice(None, None, 1 if sigma[0] >= sigma[-1] else -1)
-    pressure, sigma = (term[upward, None, None] for term in (pressure, sigma))
-    return Field(layout.grid, values[upward].astype(np.float32), pressure, sigma)
+def _field(layers: Layers, index: int) -> Field:
+    middles = _layer_middles(layers.path, layers.dataset, layers.variable.shape[1])
+    return layers.field(index, layers.unit_scale(), *middles)
 
 
 def _layer_middles(path: Path, dataset: netCDF4.Dataset, levels: int) -> tuple[Floats, Floats]:
     """Return the hybrid terms in Pa and in surface pressures. ``P0`` is no factor here."""
-    hyai, hybi = (_require(path, dataset, name) for name in ("hyai", "hybi"))
-    if (unit := attribute(hyai, "units")) not in _PASCALS:
-        raise InputError(path, f"'hyai' is in {unit!r}, not in hPa or Pa", "Correct its units")
-    pressure, sigma = numbers(hyai) * _PASCALS[unit], numbers(hybi)
+    hyai, hybi = (require(path, dataset, name, _USE_ORIGINAL) for name in ("hyai", "hybi"))
+    pressure, sigma = pascals(path, hyai), numbers(hybi)
     if not (pressure.shape == sigma.shape == (levels + 1,) and np.isfinite(pressure + sigma).all()):
         raise InputError(path, f"'hyai' and 'hybi' do not bound its {levels} levels", _USE_ORIGINAL)
     return (pressure[1:] + pressure[:-1]) / 2, (sigma[1:] + sigma[:-1]) / 2
