@@ -75,7 +75,7 @@ class StationSettings(Section):
     files: Files = ()
     """Tables as text, spreadsheets or Parquet, and the networks' own formats."""
     site_lists: Files = ()
-    """The lists that give the positions of CNEMC's sites."""
+    """The lists that give the positions of CNEMC's sites, and of OpenAQ's in saved replies."""
     wait_days: Days = 2
     """For how long a day waits for a table that reaches its end."""
     time_zone: TimeZone | None = None
@@ -84,6 +84,8 @@ class StationSettings(Section):
     """How to read 01/03/2024, where a table's other dates do not show it."""
     decimal_mark: Literal[".", ","] | None = None
     """How to read 1,950, where a table's other numbers do not show it."""
+    reference_celsius: Annotated[float, Field(ge=-1, le=40)] | None = None
+    """The temperature to which ug/m3 and mg/m3 refer, at 1 atm. CNEMC's files do not need it."""
     default_height_m: NonNegativeFloat = 10.0
     """The inlet height of rows that give none."""
     solar_hours: tuple[Hour, Hour] = (12.0, 17.0)

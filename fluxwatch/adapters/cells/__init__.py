@@ -4,8 +4,15 @@ Columns repeat themselves, so each distinct cell is parsed once.
 """
 
 from fluxwatch.adapters.cells.numbers import DecimalMark, NumberStyle, durations, numbers
-from fluxwatch.adapters.cells.text import AmbiguousCellError, gases_named, labels, names_gas
+from fluxwatch.adapters.cells.text import (
+    AmbiguousCellError,
+    gases_named,
+    labels,
+    names_gas,
+    settled_by_settings,
+)
 from fluxwatch.adapters.cells.times import from_zone, times
+from fluxwatch.adapters.cells.units import scales
 
 __all__ = [
     "AmbiguousCellError",
@@ -17,5 +24,7 @@ __all__ = [
     "labels",
     "names_gas",
     "numbers",
+    "scales",
+    "settled_by_settings",
     "times",
 ]

@@ -1,10 +1,15 @@
 """Cells as text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from fluxwatch.core.arrays import Bools, Ints
 from fluxwatch.core.units import CH4, SPECIES, Species
+from fluxwatch.errors import SettingsError
 
 
 class AmbiguousCellError(ValueError):
@@ -16,6 +21,17 @@ class AmbiguousCellError(ValueError):
         super().__init__(f"{place} has the {column.name} {column.iloc[first]!r}, {doubt}")
         #: The key that settles it, and its choices.
         self.setting = setting
+
+
+@contextmanager
+def settled_by_settings(path: Path) -> Iterator[None]:
+    """Answer a doubt about a station's cell by naming the setting that ends it."""
+    try:
+        yield
+    except AmbiguousCellError as error:
+        raise SettingsError(
+            f"{path}: {error}. Set observations.stations.{error.setting}."
+        ) from error
 
 
 def labels(column: pd.Series) -> pd.Categorical:
