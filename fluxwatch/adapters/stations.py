@@ -1,5 +1,6 @@
 """The user's own table of measurements at stations."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -8,14 +9,18 @@ import pandas as pd
 
 from fluxwatch.adapters import cells
 from fluxwatch.adapters.gases import of_gases
-from fluxwatch.adapters.readings import screen, summarise_reading
+from fluxwatch.adapters.monitors import SHOWN_CELSIUS, SHOWN_NOTE
+from fluxwatch.adapters.monitors.sensors import sensors_of, series_faults
+from fluxwatch.adapters.readings import summarise_reading
+from fluxwatch.adapters.sifting import can_vanish, is_plausible, sift_dated
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.adapters.tables import Columns, is_named_as_table, read_table
 from fluxwatch.config import StationSettings
-from fluxwatch.core.arrays import Bools, Floats, Labels, Times
+from fluxwatch.core.arrays import Bools, Floats, Labels
 from fluxwatch.core.grid import wrap_longitude
+from fluxwatch.core.monitors import MONITORED
 from fluxwatch.core.observations import Observations, Reading
-from fluxwatch.core.units import DAY, Species, UnitError, mole_fraction_scale
+from fluxwatch.core.units import DAY, Species
 from fluxwatch.errors import InputError, SettingsError
 
 DATASET = "stations"
@@ -34,10 +39,16 @@ _NINES = (999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 99999.9, 99999.99, 999999
 
 def read_stations(path: Path, settings: StationSettings, species: Species) -> Reading:
     """Read one observation from each sound row, and count every other under its first fault."""
-    try:
-        return _read(path, read_table(path, _COLUMNS), settings, species)
-    except cells.AmbiguousCellError as error:
-        raise SettingsError(f"{path}: {error}. Set {_SECTION}.{error.setting}.") from error
+    return read_table_gases(path, [species], settings)[0]
+
+
+def read_table_gases(
+    path: Path, gases: Iterable[Species], settings: StationSettings
+) -> list[Reading]:
+    """Do so for several gases, parsing the file once."""
+    with cells.settled_by_settings(path):
+        table = read_table(path, _COLUMNS)
+        return [_read(path, table, settings, species) for species in gases]
 
 
 def summarise(path: Path) -> Summary | None:
@@ -53,8 +64,9 @@ def summarise(path: Path) -> Summary | None:
 
 
 def _summary(path: Path, table: pd.DataFrame, species: Species) -> Summary:
+    settings = StationSettings(time_zone="UTC", reference_celsius=SHOWN_CELSIUS)
     try:
-        reading = _read(path, table, StationSettings(time_zone="UTC"), species)
+        reading = _read(path, table, settings, species)
     except cells.AmbiguousCellError as error:
         problem = f"{error}. A run needs you to set {_SECTION}.{error.setting}"
         return Summary(
@@ -70,6 +82,8 @@ def _summary(path: Path, table: pd.DataFrame, species: Species) -> Summary:
         details["time_zone"] = (
             f"times with no offset were read as UTC; a run needs {_SECTION}.time_zone"
         )
+    if cells.scales(table["unit"][cells.names_gas(table["species"], species)], species, 0)[1].any():
+        details["reference"] = SHOWN_NOTE
     return summarise_reading("station table", reading, species, details)
 
 
@@ -85,11 +99,11 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
     faults = {
         "broken_row": np.asarray(table.isna().all(axis="columns")),
         "other_species": ~cells.names_gas(table["species"], species),
-        "no_value": ~(value > 0),
+        "no_value": np.isnan(value) if can_vanish(species) else ~(value > 0),
         "bad_value": np.isinf(value),
         "no_unit": np.asarray(cells.labels(table["unit"]) == ""),
     }
-    keep = _sift(start, faults, reading)
+    keep = sift_dated(start, faults, reading)
     # Only these rows' units and zones can refuse the file: another gas may have other units.
     table, start = table[keep], start[keep]
     if settings.time_zone is None and is_local[keep].any():
@@ -105,7 +119,8 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
         advice = "Add the time of day, or a duration if they are daily means"
         raise InputError(path, "its times are only dates", advice)
 
-    scale, height = _scales(path, table["unit"]), _measured(table["height"], style)
+    scale, is_mass = _scales(path, table["unit"], species, settings.reference_celsius)
+    height = _measured(table["height"], style)
     rows = pd.DataFrame(
         {
             "group": cells.labels(table["group"]),
@@ -122,9 +137,10 @@ def _read(path: Path, table: pd.DataFrame, settings: StationSettings, species: S
         },
         copy=False,
     )
-    faults = _row_faults(rows, species)
-    _require_plausible(path, table, faults["implausible_value"], species)
-    reading.kept = _observations(rows[_sift(start, faults, reading)])
+    faults = _row_faults(rows, species, is_mass)
+    is_off = faults["implausible_value"] | faults.get("wrong_unit", False)
+    _require_plausible(path, table, is_off, species)
+    reading.kept = _observations(rows[sift_dated(start, faults, reading)])
     return reading
 
 
@@ -142,17 +158,6 @@ def _time_cells(table: pd.DataFrame) -> pd.Series:
     return (days + " " + table["time"].astype("string").str.strip()).rename("time")
 
 
-def _sift(times: Times, faults: dict[str, Bools], into: Reading) -> Bools:
-    """Return the rows with no fault; count and date each of the others under its first."""
-    keep = np.ones(len(times), dtype=bool)
-    for reason, fault in faults.items():
-        # Rows of other gases were never this run's to use, so no day counts them.
-        if reason != "other_species" and (keep & fault).any():
-            into.rejected_at[reason] = times[keep & fault]
-        keep = screen(keep, {reason: fault}, into.rejected)
-    return keep
-
-
 def _measured(column: pd.Series, style: cells.NumberStyle) -> Floats:
     """Read numbers that cannot be far below zero, with NaN for the usual fill values."""
     numbers = cells.numbers(column, style)
@@ -162,25 +167,25 @@ def _measured(column: pd.Series, style: cells.NumberStyle) -> Floats:
     return np.where(is_fill & np.isfinite(numbers), np.nan, numbers)
 
 
-def _scale(unit: str) -> float:
-    try:
-        return mole_fraction_scale(unit)
-    except UnitError:
-        return np.nan
-
-
-def _scales(path: Path, column: pd.Series) -> Floats:
-    """Return each row's unit in mol/mol."""
-    units = cells.labels(column)
-    scales: Floats = np.array([_scale(unit) for unit in units.categories])[units.codes]
+def _scales(
+    path: Path, column: pd.Series, species: Species, celsius: float | None
+) -> tuple[Floats, Bools]:
+    """Return each row's unit in mol/mol, and whether it is one of mass."""
+    scales, is_mass = cells.scales(column, species, celsius)
     if np.isnan(scales).any():
         first = np.isnan(scales).argmax()
-        cause = f"{column.index.name} {column.index[first]} has the unknown unit {units[first]!r}"
-        raise InputError(path, cause, "Give dry-air mole fractions in ppb, ppm or mol/mol")
-    return scales
+        unit = cells.labels(column)[first]
+        cause = f"{column.index.name} {column.index[first]} has the unknown unit {unit!r}"
+        masses = ", or masses in ug/m3 or mg/m3" * (species in MONITORED)
+        raise InputError(path, cause, f"Give dry-air mole fractions in ppb, ppm or mol/mol{masses}")
+    return scales, is_mass
 
 
-def _row_faults(rows: pd.DataFrame, species: Species) -> dict[str, Bools]:
+def _row_faults(rows: pd.DataFrame, species: Species, is_mass: Bools) -> dict[str, Bools]:
+    value, of_series = rows["value"].to_numpy(), {}
+    if species in MONITORED:
+        sensor, start = sensors_of(rows, "site", "group", "height"), rows["start"].to_numpy()
+        of_series = series_faults(sensor, start, value, species, is_routine=is_mass)
     faults = {
         "no_site": rows["site"] == "",
         "bad_position": ~(rows["lon"].between(-180, 360) & rows["lat"].between(-90, 90)),
@@ -188,7 +193,8 @@ def _row_faults(rows: pd.DataFrame, species: Species) -> dict[str, Bools]:
         "bad_time": rows["start"].isna(),
         "bad_duration": ~rows["duration"].between(0, _MAX_DURATION),
         "bad_uncertainty": np.isinf(rows["error"]),
-        "implausible_value": ~rows["value"].between(*species.plausible),
+        **of_series,
+        "implausible_value": ~is_plausible(value, species),
         "duplicate": rows.duplicated(),
     }
     return {reason: np.asarray(fault) for reason, fault in faults.items()}
@@ -205,6 +211,7 @@ def _require_plausible(
             f"{row['value']} {row['unit']}, and {species.long_name} lies between {low:g} and "
             f"{high:g} {species.unit}"
         )
+        cause += ", seldom near zero for long" * can_vanish(species)
         raise InputError(path, cause, "Correct the unit column")
 
 

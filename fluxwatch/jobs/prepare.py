@@ -211,8 +211,10 @@ class _GasParts:
         )
 
     def observations(self) -> list[Observations]:
-        day, stations = self._day, self._settings.observations.stations
+        day = self._day
         ground = np.mean([air.surface_pressure for air in day.weather], axis=0)
-        placed = place_samples(self.samples, day.mesh, ground, stations, self.record)
+        placed = place_samples(
+            self.samples, self._name, day.mesh, ground, self._settings, self.record
+        )
         pairs = zip(day.by_window(placed), self.columns, strict=True)
         return [Observations.join(pair) for pair in pairs]

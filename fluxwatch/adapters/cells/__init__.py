@@ -12,9 +12,10 @@ from fluxwatch.adapters.cells.text import (
     settled_by_settings,
 )
 from fluxwatch.adapters.cells.times import from_zone, times
-from fluxwatch.adapters.cells.units import scales
+from fluxwatch.adapters.cells.units import REFERENCE, scales
 
 __all__ = [
+    "REFERENCE",
     "AmbiguousCellError",
     "DecimalMark",
     "NumberStyle",

@@ -12,6 +12,7 @@ from fluxwatch.core.arrays import Bools, Floats
 from fluxwatch.core.monitors import MONITORED, microgram
 from fluxwatch.core.units import Species, UnitError, mole_fraction_scale
 
+REFERENCE = "reference_celsius, such as 20 for the EU or 25 for China and the US"
 # A spreadsheet that takes UTF-8 for Latin-1 puts an A with a circumflex before each odd sign.
 _MASS = re.compile(r"(?P<prefix>(?:â)?\N{GREEK SMALL LETTER MU}|u|micro|m|milli)g(?:rams?)?"
                    r"(?:/n?mâ?3|\.?m[-\N{MINUS SIGN}]3)")  # fmt: skip
@@ -29,8 +30,7 @@ def scales(column: pd.Series, species: Species, celsius: float | None) -> tuple[
         return fractions, is_mass
     if celsius is None:
         doubt = "whose volume each network refers to a temperature of its own"
-        choices = "reference_celsius, such as 20 for the EU or 25 for China and the US"
-        raise AmbiguousCellError(column, is_mass, doubt, choices)
+        raise AmbiguousCellError(column, is_mass, doubt, REFERENCE)
     return np.where(is_mass, micrograms * microgram(species, celsius), fractions), is_mass
 
 

@@ -3,7 +3,7 @@
 import csv
 import re
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +22,7 @@ from fluxwatch.errors import InputError, SettingsError
 DATASET, HEADER = "cnemc", ("date", "hour", "type")
 BEIJING = 8 * HOUR  # ahead of UTC
 _AMENDED = np.datetime64("2018-09-01") - BEIJING  # GB 3095-2012, from 273 K to 298.15 K
-_TYPES = {species.name.upper(): species for species in GASES}
-_STAMP = "%Y%m%d %H"
+TYPES = {species.name.upper(): species for species in GASES}
 
 
 def file_name(day: date) -> str:
@@ -61,7 +60,7 @@ def parse(path: Path, lists: SiteLists | None) -> Sheet:
             raise InputError(path, "it joins files whose columns differ", advice)
         if (stamp := _stamp(line)) is None or is_cut or any(line[len(header) :]):
             broken += 1
-        elif (species := _TYPES.get(line[2].strip())) is None:
+        elif (species := TYPES.get(line[2].strip())) is None:
             others += len(sites)
         else:
             others += len(sites) * (stamp in rows[species])  # the later row is a revision
@@ -84,7 +83,7 @@ def parse(path: Path, lists: SiteLists | None) -> Sheet:
 def _stamp(line: list[str]) -> datetime | None:
     try:
         day, hour, _ = line[: len(HEADER)]
-        return datetime.strptime(f"{day} {hour}".replace("-", ""), _STAMP)
+        return datetime.combine(date.fromisoformat(day.strip()), time(int(hour)))
     except ValueError:
         return None
 

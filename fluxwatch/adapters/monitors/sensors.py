@@ -48,5 +48,5 @@ def series_faults(
 
 
 def sensors_of(rows: pd.DataFrame, *names: str) -> Ints:
-    """Number the series that some columns tell apart."""
+    """Return a number for each of the series that some columns tell apart."""
     return np.asarray(rows.groupby(list(names), dropna=False, observed=True, sort=False).ngroup())

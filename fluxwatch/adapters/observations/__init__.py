@@ -1,7 +1,7 @@
 """Observations in the formats of the greenhouse-gas networks, and in a plain form of our own."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,12 +29,21 @@ def read_observations(path: Path, species: Species) -> Reading | None:
 
     Return None if the file is of none of these formats.
     """
+    readings = read_network_gases(path, [species])
+    return readings[0] if readings else None
+
+
+def read_network_gases(path: Path, gases: Iterable[Species]) -> list[Reading] | None:
+    """Do so for several gases, parsing the file once."""
     with _opened(path) as contents:
         if contents is None:
             return None
-        if species.name not in contents.gases:
-            return Reading(Observations.none(), +Counter(other_species=contents.rows))
-        return sift(path, contents.read(species), species)
+        return [
+            sift(path, contents.read(species), species)
+            if species.name in contents.gases
+            else Reading(Observations.none(), +Counter(other_species=contents.rows))
+            for species in gases
+        ]
 
 
 def summarise(path: Path) -> Summary | None:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fluxwatch.adapters.observations.scales import METRES, is_wet
-from fluxwatch.core.units import SPECIES, UnitError, mole_fraction_scale
+from fluxwatch.adapters.observations.scales import METRES, fraction_scale, is_wet
+from fluxwatch.adapters.sifting import can_vanish
+from fluxwatch.core.units import SPECIES, UnitError
 
 _FLASKS = {"pfp", "flask", "flasks", "was", "awas", "iwas", "twas", "medusa", "canister"}
 _UNCERTAINTY = {"unc", "uncertainty", "err", "error", "sigma", "precision"}
@@ -13,6 +14,7 @@ _NOT_AMOUNTS = _UNCERTAINTY | {
     *("sd", "std", "stdev", "stddev", "flag", "qc", "flux", "column", "enhancement"),
     *("delta", "d13c", "13c", "c13", "d14c", "14c", "c14", "d18o", "dd"),
 }
+_FORMULAS = {"ch2o": "hcho", "h2co": "hcho", "formaldehyde": "hcho", "ozone": "o3"}
 _NOT_ALTITUDES = {"agl", "radar", "rad", "ground", "cabin", "terrain", "surface"}
 _BY_PRESSURE = {"altp", "palt", "p", "pres", "press", "pressure", "pressurealtitude"}
 
@@ -36,22 +38,24 @@ class Column:
     def is_mole_fraction(self) -> bool:
         """Whether the unit is a known one, and the air dry."""
         try:
-            mole_fraction_scale(self.unit)
+            fraction_scale(self.unit)
         except UnitError:
             return False
         return not is_wet(f"{self.name} {self.description}")
 
 
 def _words(text: str) -> list[str]:
-    return re.findall("[a-z0-9]+", text.lower())
+    return [_FORMULAS.get(word, word) for word in re.findall("[a-z0-9]+", text.lower())]
 
 
 def of_gas(columns: Sequence[Column], gas: str) -> list[Column]:
-    """Return the columns that hold the amount of a gas, in whatever unit."""
+    """Return the columns that hold the amount of a gas; of a long-lived one, in whatever unit."""
+    # Of the reacting gases, merges also give overhead columns and rates of photolysis.
+    first = [] if can_vanish(SPECIES[gas]) else [[gas]]
     return [
         column
         for column in columns[1:]
-        if (column.words[:1] == [gas] or (gas in column.words and column.is_mole_fraction))
+        if (column.words[:1] in first or (gas in column.words and column.is_mole_fraction))
         and _NOT_AMOUNTS.isdisjoint(column.words)
     ]
 

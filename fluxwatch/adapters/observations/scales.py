@@ -15,6 +15,7 @@ METRES = {
 PASCALS = {"pa": 1.0, "hpa": 100.0, "mbar": 100.0, "mb": 100.0, "kpa": 1e3, "atm": 101_325.0}
 
 _WET = re.compile(r"(?<![a-z])(wet|moist|humid)(?![a-z])|wetmole")
+_PPT = re.compile(r"pptv?|p(ico)?mol(/mol| mol-1)")
 _DRY_AIR = "Give dry-air mole fractions in ppb, ppm or mol/mol"
 
 
@@ -23,12 +24,17 @@ def is_wet(description: str) -> bool:
     return bool(_WET.search(description.lower()))
 
 
+def fraction_scale(unit: str) -> float:
+    """Return a unit in mol/mol. Aircraft give the reacting gases in parts per trillion."""
+    return 1e-12 if _PPT.fullmatch(unit.strip().lower()) else mole_fraction_scale(unit)
+
+
 def gas_scale(path: Path, name: str, unit: str, description: str = "") -> float:
     """Return the factor that turns a variable into dry-air mol/mol."""
     if is_wet(f"{name} {unit} {description}"):
         raise InputError(path, f"{name} is a fraction of wet air", _DRY_AIR)
     try:
-        return mole_fraction_scale(unit)
+        return fraction_scale(unit)
     except UnitError as error:
         cause = (
             f"is in {unit!r}, which is no known unit of mole fraction" if unit else "has no unit"

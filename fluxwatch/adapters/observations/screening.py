@@ -8,6 +8,7 @@ import pandas as pd
 
 from fluxwatch.adapters.observations.contents import Candidates
 from fluxwatch.adapters.readings import screen
+from fluxwatch.adapters.sifting import is_plausible
 from fluxwatch.core.arrays import Bools, Floats, Times
 from fluxwatch.core.grid import wrap_longitude
 from fluxwatch.core.observations import Observations, Reading
@@ -32,7 +33,7 @@ def sift(path: Path, candidates: Candidates, species: Species) -> Reading:
 
     for reason, fault in (*candidates.faults.items(), *_faults(rows).items()):
         keep = leave_out(reason, fault)
-    implausible = ~_between(rows.value, *species.plausible)
+    implausible = ~is_plausible(rows.value, species)
     if 2 * np.count_nonzero(keep & implausible) > np.count_nonzero(keep):
         raise _implausible(path, rows.value[keep & implausible], species)
     keep = leave_out("implausible_value", implausible)
