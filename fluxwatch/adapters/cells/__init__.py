@@ -4,10 +4,18 @@ Columns repeat themselves, so each distinct cell is parsed once.
 """
 
 from fluxwatch.adapters.cells.numbers import DecimalMark, NumberStyle, durations, numbers
-from fluxwatch.adapters.cells.text import AmbiguousCellError, gases_named, labels, names_gas
+from fluxwatch.adapters.cells.text import (
+    AmbiguousCellError,
+    gases_named,
+    labels,
+    names_gas,
+    settled_by_settings,
+)
 from fluxwatch.adapters.cells.times import from_zone, times
+from fluxwatch.adapters.cells.units import REFERENCE, scales
 
 __all__ = [
+    "REFERENCE",
     "AmbiguousCellError",
     "DecimalMark",
     "NumberStyle",
@@ -17,5 +25,7 @@ __all__ = [
     "labels",
     "names_gas",
     "numbers",
+    "scales",
+    "settled_by_settings",
     "times",
 ]
