@@ -11,8 +11,8 @@ import typer
 from fluxwatch.cli.options import AsJson, Config, date_option
 from fluxwatch.cli.output import out, print_facts, print_json, print_table, progress_bars
 from fluxwatch.config import load_settings
-from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS
 from fluxwatch.config.chemistry import REACTIVE
+from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS
 from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.errors import FluxwatchError, SettingsError
 
@@ -54,7 +54,9 @@ def init(
     else:
         raise SettingsError("Give one of --country, --bbox and --region.")
     first = start or datetime.now(UTC) - (SPIN_UP_DAYS + 1) * DAY
-    made = initialise(folder, place, [gas for gas in known if gas in asked], first.date(), end and end.date())
+    made = initialise(
+        folder, place, [gas for gas in known if gas in asked], first.date(), end and end.date()
+    )
     if as_json:
         return print_json(made)
     print_facts(

@@ -37,7 +37,8 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new folder.")] = Path("demo"),
     case: Annotated[Case, typer.Option(help="Which world.")] = Case.METHANE,
     days: Annotated[
-        int | None, typer.Option(min=1, help="Days to publish, spin-up included: 30, or of ozone 18.")
+        int | None,
+        typer.Option(min=1, help="Days to publish, spin-up included: 30, or of ozone 18."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Which draw of the world.")] = 0,
     no_run: Annotated[bool, typer.Option("--no-run", help="Only write the files.")] = False,

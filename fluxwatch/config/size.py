@@ -15,7 +15,9 @@ _FIELDS = {"nox": 6, "nmvoc": 7, "co": 2}  # the chemistry's, with a share of it
 _BASE_BYTES, _PER_STATE_BYTE = 0.8e9, 3.0
 
 
-def memory_needed(domain: DomainSettings, ensemble: FilterSettings, gases: Collection[str]) -> float:
+def memory_needed(
+    domain: DomainSettings, ensemble: FilterSettings, gases: Collection[str]
+) -> float:
     """Estimate the bytes that a day takes at its peak."""
     columns, rows = domain.cells
     fields = sum(_FIELDS.get(gas, 1) for gas in gases) * (1 + ensemble.rerun / 3)

@@ -9,12 +9,14 @@ from typing import get_args
 import structlog
 
 from fluxwatch import __version__
+from fluxwatch.adapters.cams import serves
 from fluxwatch.config import Settings
-from fluxwatch.config.roles import BOUNDARIES, Role
+from fluxwatch.config.roles import BOUNDARIES, ORBITS, Role
 from fluxwatch.errors import Fault, InputError, SettingsError
 from fluxwatch.jobs.files import has_settled, matching, signature
 from fluxwatch.jobs.input_file import DayFiles, InputFile
 from fluxwatch.jobs.prepare import span_of
+from fluxwatch.jobs.prepare_orbits import role_by_name
 from fluxwatch.jobs.reader import HostileFileError, Reader
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.ledger.files import Examined
@@ -64,7 +66,11 @@ class Catalogue:
                 "chemistry" if table is self._settings.chemistry else f"species.{BOUNDARIES[role]}"
             )
             matching(table.boundary, required_by=f"{key}.boundary")
-        return matching(self._settings.inputs(role))
+        # Several roles may share a folder.
+        paths = matching(self._settings.inputs(role))
+        if role in ORBITS:
+            return [path for path in paths if role_by_name(path) in (None, role)]
+        return [path for path in paths if role not in BOUNDARIES or serves(role, path)]
 
     def _is_download(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._downloads))

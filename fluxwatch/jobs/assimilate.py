@@ -135,7 +135,9 @@ class DayRun:
             record.count(fate.name.lower(), int(np.count_nonzero(fit.fate == fate)))
         if gas == OZONE:
             if failures := int(self.ensemble[gas].blocks()["failures"].sum()):
-                text = f"The solver gave up {failures} times, and left some air unreacted for a step."
+                text = (
+                    f"The solver gave up {failures} times, and left some air unreacted for a step."
+                )
                 record.note("solver_failures", text)
             return record
         _note_fates(record, fit, self._inputs.left_out[gas])

@@ -14,8 +14,8 @@ from fluxwatch.products.emissions import read_members
 from fluxwatch.products.folders import staged
 from fluxwatch.state.ledger import open_ledger
 from fluxwatch.synthetic import carbon_twin, ozone_twin, twin
-from fluxwatch.synthetic.ozone_world import OzoneWorld
 from fluxwatch.synthetic.carbon_world import CarbonWorld
+from fluxwatch.synthetic.ozone_world import OzoneWorld
 from fluxwatch.synthetic.world import START, World
 
 WORLDS = {"methane": World, "carbon": CarbonWorld, "ozone": OzoneWorld}

@@ -15,7 +15,16 @@ from fluxwatch.adapters.geojson import read_regions, write_regions
 from fluxwatch.config import load_settings
 from fluxwatch.config.science import require_box
 from fluxwatch.config.size import memory_needed
-from fluxwatch.config.sources import Boundary, CarbonTracker, Edgar, Fires, Gfs, Land, Tropomi, Wetlands
+from fluxwatch.config.sources import (
+    Boundary,
+    CarbonTracker,
+    Edgar,
+    Fires,
+    Gfs,
+    Land,
+    Tropomi,
+    Wetlands,
+)
 from fluxwatch.core.regions import in_every_turn
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.plan import BUFFER_KM, Plan, main_part, plan_for

@@ -86,7 +86,10 @@ def plan_for(place: shapely.Geometry, gases: Collection[str]) -> Plan:
         )
         needed, cells = memory_needed(domain, ensemble, gases), domain.cells[0] * domain.cells[1]
         narrowest = step * _KM_PER_DEGREE * cos(radians(max(-bottom, top)))
-        is_quick = sum(_WORK.get(gas, 1) for gas in gases) * cells * max(1, _NARROW_KM / narrowest) <= most_cells
+        is_quick = (
+            sum(_WORK.get(gas, 1) for gas in gases) * cells * max(1, _NARROW_KM / narrowest)
+            <= most_cells
+        )
         if needed <= machine_memory() / 2 and (is_quick or step == CELL_DEGREES[-1]):
             return Plan(domain, ensemble, cell_km)
     raise SettingsError(

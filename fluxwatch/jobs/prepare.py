@@ -17,6 +17,7 @@ import numpy as np
 
 from fluxwatch.adapters.boundary import boundary_times
 from fluxwatch.adapters.formats import summarise
+from fluxwatch.adapters.mixture import mixture_times
 from fluxwatch.adapters.tropomi.names import is_blended
 from fluxwatch.adapters.weather import weather_times
 from fluxwatch.config import Settings
@@ -26,10 +27,11 @@ from fluxwatch.core.averaging import super_observations
 from fluxwatch.core.observations import Observations
 from fluxwatch.core.units import SPECIES
 from fluxwatch.errors import FluxwatchError, InputError
-from fluxwatch.inversion.drivers import Drivers
+from fluxwatch.inversion.drivers import Drivers, Surroundings
+from fluxwatch.inversion.tags import FAMILIES
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.input_file import DayFiles, InputFile, Span, epoch
-from fluxwatch.jobs.prepare_inflow import prepare_inflow
+from fluxwatch.jobs.prepare_inflow import prepare_inflow, prepare_mixture
 from fluxwatch.jobs.prepare_orbits import prepare_columns, satellite_times
 from fluxwatch.jobs.prepare_stations import place_samples, prepare_samples, read_once
 from fluxwatch.jobs.prepare_weather import prepare_weather
@@ -53,11 +55,12 @@ class PreparedDay(Survey):
 
     day: date
     weather: list[Air]
-    drivers: dict[str, Drivers]  # by gas, like the next
-    first_fields: dict[str, Floats]  # [level, y, x], for an ensemble that starts on this day
+    drivers: dict[str, Drivers]  # by gas
+    first_fields: dict[str, Floats]  # as ``Prior.draw`` takes them, if the ensemble starts here
     observations: list[dict[str, Observations]]  # by window and gas
     left_out: dict[str, Counter[str]]  # by gas and reason, on the way to them
     blended: bool | None  # the kind of satellite product; None if the day has no orbit
+    land_cover: dict[str, Floats]  # each class's share [y, x] of the plants' isoprene
 
 
 def load() -> None:
@@ -70,6 +73,8 @@ def span_of(file: InputFile, settings: Settings) -> Span:
         times = satellite_times(file.role, file.path)
     elif file.role == "weather":
         times = weather_times(file.path)
+    elif file.role == "chemistry_boundary":
+        times = mixture_times(file.path)
     elif gas := BOUNDARIES.get(file.role):
         times = boundary_times(file.path, SPECIES[gas])
     else:
@@ -101,12 +106,19 @@ def survey(settings: Settings, day: date, files: DayFiles, roles: Collection[Rol
 def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
     """Read all of a day's inputs."""
     domain = _domain(settings, tuple(files["inventory"]))
-    parts, drivers, first_fields = _Parts(domain, day, files), {}, {}
-    for name, gas in parts.gases.items():
-        sources, hourly, paths = domain.fluxes[name].on(day, parts.weather, gas.record)
+    parts, drivers = _Parts(domain, day, files), {}
+    inflows = {name: inflow for name, (inflow, _) in parts.mixture.items()}
+    first_fields = {name: field for name, (_, field) in parts.mixture.items()}
+    for name, fluxes in domain.fluxes.items():
+        gas = parts.gases[name]
+        sources, hourly, paths = fluxes.on(day, parts.weather, gas.record)
         gas.record.inputs += [one.use() for one in files["inventory"] if one.path in paths]
-        inflow, first_fields[name] = gas.inflow
-        drivers[name] = Drivers(sources, inflow, hourly)
+        if name in FAMILIES:
+            around = Surroundings(inflows, domain.land)
+            drivers[name] = Drivers(sources, inflows[FAMILIES[name][0]], hourly, around)
+        else:
+            inflow, first_fields[name] = gas.inflow
+            drivers[name] = Drivers(sources, inflow, hourly)
 
     digests: dict[Role, str] = {role: parts.digest(role) for role in files if role != "inventory"}
     by_gas = zip(*(gas.observations() for gas in parts.gases.values()), strict=True)
@@ -121,9 +133,11 @@ def prepare(settings: Settings, day: date, files: DayFiles) -> PreparedDay:
         for name, gas in parts.gases.items()
     }
     blended = is_blended(orbit.path for orbit in files["tropomi_ch4"] if not orbit.problem)
+    cover = domain.fluxes["nmvoc"].by_land_cover(day) if settings.species.react else {}
     return PreparedDay(
-        record, digests, day, parts.weather, drivers, first_fields, observations, left_out, blended
-    )
+        record, digests, day, parts.weather, drivers, first_fields, observations, left_out,
+        blended, cover,
+    )  # fmt: skip
 
 
 @lru_cache(maxsize=1)
@@ -137,12 +151,20 @@ class _Parts:
     def __init__(self, domain: Domain, day: date, files: DayFiles) -> None:
         self.settings, self.mesh, self.files = domain.settings, domain.mesh, files
         self.hours, self._record = domain.day(day), DayRecord()
-        self.gases = {name: _GasParts(name, self) for name in self.settings.species.gases}
+        self.gases = {name: _GasParts(name, self) for name in self.settings.carried}
 
     @cached_property
     def weather(self) -> list[Air]:
         files, settings = self.files["weather"], self.settings.weather
-        return prepare_weather(files, self.hours, self.mesh, settings, self._record)
+        reacts = self.settings.species.react
+        return prepare_weather(files, self.hours, self.mesh, settings, self._record, reacts=reacts)
+
+    @cached_property
+    def mixture(self) -> dict[str, tuple[Inflow, Floats]]:
+        if not self.settings.species.react:
+            return {}
+        files, around = self.files["chemistry_boundary"], (self.hours, self.mesh, self.weather[0])
+        return prepare_mixture(files, *around, self.settings.chemistry, self._record)
 
     def record(self) -> DayRecord:
         return self._record.with_gases({name: gas.record for name, gas in self.gases.items()})
@@ -150,7 +172,7 @@ class _Parts:
     def digest(self, role: Role) -> str:
         digest = hashlib.sha256()
         for part in self._contents(role):
-            for array in map(np.ascontiguousarray, vars(part).values()):
+            for array in (np.ascontiguousarray(v) for v in vars(part).values() if v is not None):
                 # The width of a column of text depends on rows of other days.
                 is_text = array.dtype.kind == "U"
                 digest.update(repr(array.tolist()).encode() if is_text else array.tobytes())
@@ -159,11 +181,13 @@ class _Parts:
     def _contents(self, role: Role) -> Iterator[object]:
         if role == "weather":
             yield from self.weather
+        if role == "chemistry_boundary":
+            yield from (inflow for inflow, _ in self.mixture.values())
         for name, gas in self.gases.items():
-            if BOUNDARIES.get(role) == name:
+            if BOUNDARIES.get(role) == name and name not in FAMILIES:
                 yield gas.inflow[0]
             elif SATELLITES.get(role) == name:
-                yield from (part.sorted() for part in gas.columns if part)
+                yield from (part.sorted() for part in gas.columns[role] if part)
             elif role == "stations":
                 yield from (part.sorted() for part in self.by_window(gas.samples) if part)
 
@@ -189,8 +213,14 @@ class _GasParts:
         return prepare_inflow(files, *around, SPECIES[name], gas.amounts.background, self.record)
 
     @cached_property
-    def columns(self) -> list[Observations]:
-        day, role, seen = self._day, role_of(self._name, SATELLITES), self._settings.observations
+    def columns(self) -> dict[Role, list[Observations]]:
+        return {
+            role: self._columns(role)
+            for role in self._settings.observations.satellites_of(self._name)
+        }
+
+    def _columns(self, role: Role) -> list[Observations]:
+        day, seen = self._day, self._settings.observations
         files, grid, satellite = day.files[role], day.mesh.grid, seen.satellites[role]
         pixels = prepare_columns(role, files, day.hours, grid, seen, self.record)
         if self._settings.inputs(role) and not any(one.span for one in files):
@@ -211,5 +241,5 @@ class _GasParts:
         placed = place_samples(
             self.samples, self._name, day.mesh, ground, self._settings, self.record
         )
-        pairs = zip(day.by_window(placed), self.columns, strict=True)
-        return [Observations.join(pair) for pair in pairs]
+        windows = zip(day.by_window(placed), *self.columns.values(), strict=True)
+        return [Observations.join(parts) for parts in windows]

@@ -9,6 +9,7 @@ from fluxwatch.adapters.land import LandMaps, MeganFluxes
 from fluxwatch.config import Settings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
+from fluxwatch.core.sources import BIOGENIC
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import FluxwatchError
 from fluxwatch.jobs.files import matching
@@ -17,7 +18,6 @@ from fluxwatch.products.record import DayRecord, Note
 from fluxwatch.transport.air import Air
 from fluxwatch.transport.canopy import isoprene, soil_no, sun_above
 
-BIOGENIC = "biogenic"
 _KEY = "chemistry.biogenic"
 
 

@@ -25,7 +25,13 @@ _MIXING_NOTES = {
 
 
 def prepare_weather(
-    files: list[InputFile], day: Window, mesh: Mesh, settings: WeatherSettings, record: DayRecord, *, reacts: bool = False
+    files: list[InputFile],
+    day: Window,
+    mesh: Mesh,
+    settings: WeatherSettings,
+    record: DayRecord,
+    *,
+    reacts: bool = False,
 ) -> list[Air]:
     """Return the air at each hour of the day, at its end, and at the weather's times between."""
     gap = np.timedelta64(round(settings.max_gap_hours * 3600), "s")

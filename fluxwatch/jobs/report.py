@@ -11,14 +11,14 @@ import numpy as np
 
 from fluxwatch.config import Settings
 from fluxwatch.config.chemistry import OZONE
-from fluxwatch.products.estimate import Estimate
-from fluxwatch.products.ozone import OZONE_FILE, OzonePeriod
 from fluxwatch.errors import FluxwatchError, InputError, SettingsError
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.other_inventories import other_inventories
 from fluxwatch.products.cf import open_product
 from fluxwatch.products.emissions import read_members
+from fluxwatch.products.estimate import Estimate
 from fluxwatch.products.observations import read_points
+from fluxwatch.products.ozone import OZONE_FILE, OzonePeriod
 from fluxwatch.products.period import Period, Version
 from fluxwatch.products.published import MANIFEST, newest_versions, read_facts
 from fluxwatch.products.record import DayRecord
@@ -60,7 +60,9 @@ def write_report(
 
     missing = (last - first).days + 1 - len(folders)
     others = other_inventories(domain, [one.day for one in periods[0].versions])
-    page = report_page(periods, settings, domain.backdrop, others=others, ozone=ozone, missing=missing)
+    page = report_page(
+        periods, settings, domain.backdrop, others=others, ozone=ozone, missing=missing
+    )
     tables, totals = {}, {}
     for period in periods:
         tables[period.gas, "sector"] = rows = period.sums.rows()

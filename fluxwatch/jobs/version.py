@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 
 from fluxwatch.config.chemistry import OZONE
-from fluxwatch.products.ozone import OZONE_FILE, OzonePeriod
 from fluxwatch.jobs.assimilate import CONCENTRATIONS, OBSERVATIONS, SOURCES, record_in
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.other_inventories import other_inventories
@@ -15,6 +14,7 @@ from fluxwatch.products.emissions import emission_maps, members_dataset, read_so
 from fluxwatch.products.estimate import FEWEST_MEMBERS, Estimate
 from fluxwatch.products.manifest import write_manifest
 from fluxwatch.products.observations import read_points
+from fluxwatch.products.ozone import OZONE_FILE, OzonePeriod
 from fluxwatch.products.period import Period, Version
 from fluxwatch.products.picture import draw_picture
 from fluxwatch.products.record import DayRecord
@@ -73,7 +73,9 @@ def write_version(
     ozone = OzonePeriod(domain.regions.areas[domain.focus]) if "nmvoc" in estimates else None
     if ozone:
         shutil.copyfile(own.file(OZONE_FILE), folder / OZONE_FILE)
-        ozone.add(folder / OZONE_FILE, estimates["nmvoc"], read_points(folder / OBSERVATIONS, OZONE))
+        ozone.add(
+            folder / OZONE_FILE, estimates["nmvoc"], read_points(folder / OBSERVATIONS, OZONE)
+        )
     write_totals(folder / "totals.csv", day, rows, frame.synthetic)
     write_alerts(folder / "alerts.csv", day, record.alerts, frame.synthetic)
     draw_picture(folder / "emissions.png", frame, day, maps, totals, record.notes)

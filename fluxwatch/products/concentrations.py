@@ -46,7 +46,14 @@ def concentration_maps(
     return data
 
 
-def _add(data: xr.Dataset, frame: Frame, species: Species, state: State, reference: float, parts: tuple[str, ...]) -> None:
+def _add(
+    data: xr.Dataset,
+    frame: Frame,
+    species: Species,
+    state: State,
+    reference: float,
+    parts: tuple[str, ...],
+) -> None:
     gas, scale, unit, axes = species.name, species.scale, _UNITS[species.unit], ("time", "level")
     mean, spread = np.empty((2, *state.concentration.shape[:-1]))
     for k, level in enumerate(state.concentration):  # one at a time, to spare a copy of the state

@@ -18,7 +18,9 @@ from fluxwatch.products.cf import LATITUDE, LONGITUDE, TIME, epoch_seconds, open
 def observation_points(fits: Mapping[str, Fit]) -> xr.Dataset:
     """Describe the day's observations as CF points. Every gas is in ppb."""
     fit = Fit.join(list(fits.values()))
-    gases = np.repeat([OBSERVED[gas].name for gas in fits], [len(one.observations) for one in fits.values()])
+    gases = np.repeat(
+        [OBSERVED[gas].name for gas in fits], [len(one.observations) for one in fits.values()]
+    )
     seen, axis = fit.observations, "observation"
     coordinates = {
         "time": (axis, epoch_seconds(seen.time), TIME),

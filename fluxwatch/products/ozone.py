@@ -60,7 +60,10 @@ def ozone_maps(frame: Frame, state: State, land_cover: Mapping[str, Floats]) -> 
             own = terms[..., SCENARIOS.index(name)]
             words = f"O3 + NO2 in the lowest layer from {start} to {end} solar time, {_RUNS[name]}"
             data[f"{span}_pathways_{name}"] = frame.field(
-                ("pathway", "time"), SIGNS[:, None, None] * own[:-1], f"each pathway's change to {words}", _PPB
+                ("pathway", "time"),
+                SIGNS[:, None, None] * own[:-1],
+                f"each pathway's change to {words}",
+                _PPB,
             )
             meaning = f"the change that chemistry and deposition made to {words}"
             data[f"{span}_change_{name}"] = frame.field(("time",), own[-1], meaning, _PPB)
@@ -99,7 +102,9 @@ class OzonePeriod:
                 if name.startswith(("mda8", *SPANS)):
                     self._sums[name] = self._sums.get(name, 0.0) + variable[..., 0, :, :]
             has_land = "land_name" in data.variables
-            names, shares = (data["land_name"][:], data["isoprene_share"][:]) if has_land else ([], [])
+            names, shares = (
+                (data["land_name"][:], data["isoprene_share"][:]) if has_land else ([], [])
+            )
         cover = dict(zip(names, shares, strict=True))
         self._land = self._land.add(isoprene_by_land(nmvoc, cover, self.area), fill_value=0)
         self._points.append(points)

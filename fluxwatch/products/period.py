@@ -61,7 +61,9 @@ def day_total(
         posterior=members.mean(),
         lower=lower,
         upper=upper,
-        assimilated=sum(one.count for kind, one in fit.items() if kind not in ("withheld", "compared")),
+        assimilated=sum(
+            one.count for kind, one in fit.items() if kind not in ("withheld", "compared")
+        ),
         fit=fit,
         alerts=[alert for alert in record.alerts if alert.species == gas],
     )

@@ -75,7 +75,7 @@ class Overpass:
         time = np.broadcast_to(self.times[:, None], self.clear.shape)[self.clear]
         prior = self.prior_profile[self.clear]
         operator = column_operator(_KERNEL + 0 * prior, prior, np.ones_like(prior))
-        points = _targets(lon, lat, np.full(lon.size, np.nan), time, time).arrays()
+        points = targets_at(lon, lat, np.full(lon.size, np.nan), time, time).arrays()
         columns = {**operator._asdict(), "layer_edges": self.layer_edges[self.clear]}
         return Observations(**(points | columns))
 
@@ -127,7 +127,7 @@ def tower_targets(
     hour, site = np.nonzero(working)
     start = day.start + hour * HOUR
     names = np.array([f"tower-{number + 1:02d}" for number in range(lon.size)])
-    return _targets(
+    return targets_at(
         lon[site].round(4), lat[site].round(4), height[site], start, start + HOUR, names[site]
     )
 
@@ -154,9 +154,10 @@ def station_table(
     )
 
 
-def _targets(
+def targets_at(
     lon: Floats, lat: Floats, height: Floats, start: Times, end: Times, site: Labels | str = ""
 ) -> Observations:
+    """Return samples at points, which have no value yet."""
     names, unknown = np.broadcast_to(site, lon.shape), np.zeros(lon.shape)
     return Observations.at_points(
         dataset=names, site=names, lon=lon, lat=lat, height=height,

@@ -57,7 +57,9 @@ class OzoneWorld(CarbonWorld):
     def places(self, purpose: str, count: int) -> tuple[Floats, Floats]:
         """Scatter points over the box."""
         rng, (west, south, east, north) = self.rng(purpose), BOX
-        return rng.uniform(west + 0.3, east - 0.3, count), rng.uniform(south + 0.3, north - 0.3, count)
+        return rng.uniform(west + 0.3, east - 0.3, count), rng.uniform(
+            south + 0.3, north - 0.3, count
+        )
 
     @cached_property
     def monitors(self) -> tuple[Floats, Floats]:
@@ -92,7 +94,9 @@ class OzoneWorld(CarbonWorld):
 
     def land(self, grid: Grid) -> Land:
         """Return woods and fields in full leaf."""
-        cover = {name: one * np.exp(0.8 * self._pattern(name, grid)) for name, one in _COVER.items()}
+        cover = {
+            name: one * np.exp(0.8 * self._pattern(name, grid)) for name, one in _COVER.items()
+        }
         whole = np.sum(list(cover.values()), axis=0)
         leaves = 3 * np.exp(0.15 * self._pattern("leaves", grid))
         return Land.of({name: one / whole for name, one in cover.items()}, leaves)

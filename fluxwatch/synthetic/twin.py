@@ -34,7 +34,7 @@ _BOUNDARY_GRID = Grid(np.arange(56.25, 77, 2.5), np.arange(37.0, 54, 2.0))
 _REFERENCE = 1900 * PPB
 LEAD_DAYS = 2  # the true air already holds the region's plumes when the first day begins
 
-SHARED_SETTINGS = """\
+PLACE_SETTINGS = """\
 # A synthetic twin: every input in this folder is made up. Run it with `fluxwatch run`.
 start = {start}
 end = {end}
@@ -49,6 +49,8 @@ regions = "inputs/regions.geojson"
 [weather]
 files = "inputs/weather"
 
+"""
+SHARED_SETTINGS = f"""{PLACE_SETTINGS}\
 [species.ch4]
 inventory = "inputs/inventory"
 boundary = "inputs/boundary"

@@ -90,6 +90,8 @@ def _overlaid(base: Table, other: Table) -> Table:
         is_path = any(isinstance(one, Path) for one in (new if isinstance(new, tuple) else [new]))
         if isinstance(old, Section) and isinstance(new, Section):
             changes[key] = _overlaid(old, new)
-        elif not is_path and new != () and key not in SpeciesSettings.model_fields:  # nor another gas
+        elif (
+            not is_path and new != () and key not in SpeciesSettings.model_fields
+        ):  # nor another gas
             changes[key] = new
     return base.model_copy(update=changes)

@@ -1,6 +1,6 @@
 """Twin experiments: the real filter on the user's own inputs, against a truth that is made up."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, astuple, fields, replace
 from datetime import datetime
 from itertools import islice, starmap
@@ -10,22 +10,18 @@ from typing import Any
 import numpy as np
 
 from fluxwatch.config import Settings
-from fluxwatch.config.deadlines import DAY, SPIN_UP_DAYS, last_ended
+from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.config.size import require_room
 from fluxwatch.core.arrays import Floats
 from fluxwatch.errors import SettingsError
-from fluxwatch.inversion.ensemble import Ensemble
-from fluxwatch.jobs.assimilate import DayRun
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.experiment.matrix import Case, cases_named, with_recipe
-from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.jobs.experiment.runs import OWN, days_of, final_estimates, spin_up
 from fluxwatch.jobs.experiment.truth import Truth
 from fluxwatch.jobs.prepare import PreparedDay
 from fluxwatch.jobs.report import new_report
 from fluxwatch.jobs.sample_days import Progress, sample_days
 from fluxwatch.jobs.score import Score, score
-from fluxwatch.products.estimate import Estimate
 from fluxwatch.products.report.page import template
 from fluxwatch.products.report.sectors import TITLES
 from fluxwatch.products.tables import write_table
@@ -108,7 +104,9 @@ def _scores(
         return replace(day, observations=windows)
 
     first = spin_up(len(days))
-    estimates = list(islice(final_estimates(domain, starmap(observed, enumerate(days))), first, None))
+    estimates = list(
+        islice(final_estimates(domain, starmap(observed, enumerate(days))), first, None)
+    )
     focus, regions = domain.regions.areas[domain.focus], _regions(domain)
     return {
         gas: score([day[gas] for day in estimates], truth.flux(gas, days[first:]), focus, regions)

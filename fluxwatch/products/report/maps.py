@@ -110,7 +110,10 @@ def panels(period: Period) -> dict[str, Panel]:
     maps, days = period.maps, len(period.versions)
     prior, posterior = maps.prior * TONNES_PER_KM2_YEAR, maps.posterior * TONNES_PER_KM2_YEAR
     unseen, seen = maps.error_reduction < CONSTRAINED, period.measurements / days
-    flux, change = Scale(0, top_of(np.maximum(prior, posterior)), 0.5), top_of(abs(posterior - prior))
+    flux, change = (
+        Scale(0, top_of(np.maximum(prior, posterior)), 0.5),
+        top_of(abs(posterior - prior)),
+    )
     return {
         "prior": panel("The inventory", _FLUX_UNIT, prior, flux, "YlOrBr"),
         "posterior": panel("The estimate", _FLUX_UNIT, posterior, flux, "YlOrBr", unseen),

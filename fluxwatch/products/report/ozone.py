@@ -47,10 +47,15 @@ def ozone_facts(period: OzonePeriod) -> dict[str, Any]:
 
 def peak_panels(posterior: Floats, prior: Floats, other: str = "the inventory") -> list[Panel]:
     """Draw the MDA8, and how it differs from another run's."""
-    scale, change = Scale.around(posterior.min() - 1, posterior.max() + 1), top_of(abs(posterior - prior))
+    scale, change = (
+        Scale.around(posterior.min() - 1, posterior.max() + 1),
+        top_of(abs(posterior - prior)),
+    )
     return [
         panel("The highest eight-hour mean (MDA8)", "ppb", posterior, scale, "YlOrRd"),
-        panel(f"Minus that with {other}", "ppb", posterior - prior, Scale(-change, change), "RdBu_r"),
+        panel(
+            f"Minus that with {other}", "ppb", posterior - prior, Scale(-change, change), "RdBu_r"
+        ),
     ]
 
 

@@ -15,10 +15,10 @@ from fluxwatch.config.deadlines import SPIN_UP_DAYS, days_from
 from fluxwatch.core.units import DAY, OBSERVED, PPB, YEAR
 from fluxwatch.products.estimate import interval_90
 from fluxwatch.products.ozone import OzonePeriod
-from fluxwatch.products.report.ozone import ozone_facts
 from fluxwatch.products.period import Period
 from fluxwatch.products.record import DayTotal, pooled
 from fluxwatch.products.report import charts, evaluation, maps, sectors
+from fluxwatch.products.report.ozone import ozone_facts
 from fluxwatch.products.report.scales import Scale, figure, signed, tonnes
 from fluxwatch.products.totals import ALL_SECTORS, CONSTRAINED, DOMAIN, Total, headline
 
