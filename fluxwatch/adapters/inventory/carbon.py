@@ -33,7 +33,7 @@ _ROLES = {
     "ocean": r"oceans?|ocn|oce|sea",
     "biosphere": r"nee|nep|nbp|bio|biosphere|biospheric|biogenic|land|ecosystem",
 }
-_AS_CARBON = re.compile(r"(?i)(?<![a-z])as.carbon(?!.?dioxide)")
+AS_CARBON = re.compile(r"(?i)(?<![a-z])as.carbon(?!.?dioxide)")
 _CARBON_UNIT = re.compile(r"\b([kmMTPG]?g|[kMG]?t) ?C\b")
 _CARBON = re.compile(r"(?i)carbon(?!.?(dioxide|tracker))")
 _DOWNWARD = re.compile(r"(?i)_downward_|positive\W*(down|into.(the.)?(ocean|sea|land))")
@@ -53,7 +53,7 @@ def as_upward_co2(path: Path, variable: Variable, unit: EmissionUnit) -> Emissio
     keys = "standard_name", "long_name", "substance", "species"
     said = " ".join([variable.name, *(attribute(variable, key) for key in keys)])
     factor = unit.factor
-    if unit.is_bare_mass and _AS_CARBON.search(said):
+    if unit.is_bare_mass and AS_CARBON.search(said):
         factor *= CO2_PER_CARBON
     elif unit.is_bare_mass and _may_be_carbon(variable.name, said):
         cause = f"{variable.name!r} does not say whether its mass is of carbon or of CO2"

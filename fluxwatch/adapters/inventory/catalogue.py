@@ -1,15 +1,18 @@
 """A set of inventory files, and the fluxes that it gives for any day."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import count
 from pathlib import Path
 
-from fluxwatch.adapters.inventory.cf import scan
-from fluxwatch.adapters.inventory.names import TOTAL
+from fluxwatch.adapters.inventory.names import TOTAL, formula
+from fluxwatch.adapters.inventory.nox import Basis
+from fluxwatch.adapters.inventory.scanning import scan
+from fluxwatch.adapters.inventory.series import Series
 from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
+from fluxwatch.adapters.inventory.speciation import summed
 from fluxwatch.adapters.inventory.totals import Total, untangle
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.fields import Field
@@ -29,7 +32,8 @@ class Selection:
     @property
     def paths(self) -> tuple[Path, ...]:
         """The files that are read."""
-        return tuple(sorted({term.source.path for _, terms in self.terms for term in terms}))
+        sources = (term.source for _, terms in self.terms for term in terms)
+        return tuple(sorted({part.path for source in sources for part in source.parts}))
 
 
 class Inventory:
@@ -37,7 +41,8 @@ class Inventory:
 
     Maps are read on construction only to compare totals with the sectors beside them. The files
     in ``shared`` serve another gas too, and need not hold this one. The sectors that ``without``
-    picks are left out, with their parts and their share of any total.
+    picks are left out, with their parts and their share of any total. A file's NOx is weighed as
+    ``bases`` has it; in a file that is not there, a mass of no stated molecule is taken as NO2.
     """
 
     def __init__(
@@ -46,14 +51,20 @@ class Inventory:
         species: Species,
         shared: Collection[Path] = frozenset(),
         without: Callable[[str], bool] = lambda sector: False,
+        bases: Mapping[Path, Basis] = {},
     ) -> None:
         scans = [scan(path, species, is_shared=path in shared) for path in sorted(set(paths))]
-        picked = {one.sector for sources, _ in scans for one in sources if without(one.sector)}
-        series, totals, repeats = untangle([sources for sources, _ in scans], picked)
+        files, of_species = summed([[_weighed(one, bases) for one in found] for found, _ in scans])
+        picked = {one.sector for sources in files for one in sources if without(one.sector)}
+        series, totals, repeats = untangle(files, picked)
         unwanted = _with_parts(picked, totals)
         self.series = {one.sector: one for one in series if one.sector not in unwanted}
         self.left_out = [*(s for total in totals for s in total.series.sources), *repeats]
-        self._notes = [note for _, notes in scans for note in notes]
+        self._notes = [note for _, notes in scans for note in notes] + of_species
+        #: Masses of NOx whose molecule neither their files nor the settings give.
+        self.in_doubt = [one for sources in files for one in sources if one.unit.lacks_molecule]
+        if self.in_doubt:
+            self._notes.append("Its NOx does not say what its mass is of, and was taken as NO2.")
         self._notes += [f"{_named(s)} is a second total and was left out." for s in repeats]
         self._remainders: defaultdict[str, list[Total]] = defaultdict(list)
         for total in totals:
@@ -72,9 +83,9 @@ class Inventory:
             self._notes.append(f"Only each day's mean of {names} is used; set `hours` for a cycle.")
         self.sectors: tuple[str, ...] = tuple(sorted({*self.series, *self._remainders} - unwanted))
         if paths and not self.sectors:
-            formula = species.name.upper()
-            cause = f"the inventory holds no {formula}" + (f" but {dropped}" if dropped else "")
-            raise InputError(min(paths), cause, f"Name a file of {formula} from human sources")
+            gas = formula(species.name)
+            cause = f"the inventory holds no {gas}" + (f" but {dropped}" if dropped else "")
+            raise InputError(min(paths), cause, f"Name a file of {gas} from human sources")
 
     def select(self, day: date) -> Selection:
         """Say which maps serve a day, without reading them."""
@@ -97,9 +108,21 @@ class Inventory:
 
     def is_yearly(self, sector: str) -> bool:
         """Say whether a sector has no seasons of its own."""
-        own = [self.series[sector]] if sector in self.series else []
-        own += [total.series for total in self._remainders.get(sector, [])]
-        return all(step.period.duration >= 360 * DAY for one in own for step in one.steps)
+        return all(s.period.duration >= 360 * DAY for one in self._of(sector) for s in one.steps)
+
+    def is_daily(self, sector: str) -> bool:
+        """Say whether a sector has values for single days, and so weekdays of its own."""
+        return any(
+            len(one.steps) > 1 and one.steps[0].period.duration <= DAY for one in self._of(sector)
+        )
+
+    def products(self, sector: str) -> set[str]:
+        """Name the known products that a sector is from."""
+        return {source.product for one in self._of(sector) for source in one.sources}
+
+    def leave_out(self, sector: str) -> None:
+        """Stop giving a sector that no total includes."""
+        self.sectors = tuple(name for name in self.sectors if name != sector)
 
     def read(self, selection: Selection) -> Iterator[tuple[str, Field, Bools]]:
         """Yield each sector, its flux on its own grid, and the cells that hold no value.
@@ -108,6 +131,10 @@ class Inventory:
         """
         for sector, terms in selection.terms:
             yield sector, *read_sum(terms)
+
+    def _of(self, sector: str) -> list[Series]:
+        own = [self.series[sector]] if sector in self.series else []
+        return own + [total.series for total in self._remainders.get(sector, [])]
 
     def _keep_remainder(self, total: Total) -> None:
         excess = total.excess()
@@ -124,11 +151,14 @@ class Inventory:
         """Return "other", or a numbered variant if that sector lies on another grid."""
 
         def is_free(name: str) -> bool:
-            users = [other.series for other in self._remainders.get(name, [])]
-            users += [self.series[name]] if name in self.series else []
-            return all(user.grids == total.series.grids for user in users)
+            return all(user.grids == total.series.grids for user in self._of(name))
 
         return next(filter(is_free, (f"{OTHER}_{n}" if n > 1 else OTHER for n in count(1))))
+
+
+def _weighed(source: Source, bases: Mapping[Path, Basis]) -> Source:
+    unit = source.unit.under(bases.get(source.path), source.path, repr(source.variable))
+    return replace(source, unit=unit)
 
 
 def _named(source: Source) -> str:

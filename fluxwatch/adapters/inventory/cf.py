@@ -1,4 +1,4 @@
-"""Scanning one inventory file for its sectors, without reading their maps."""
+"""Scanning one CF file for its sectors, without reading their maps."""
 
 import re
 from pathlib import Path
@@ -7,15 +7,16 @@ import netCDF4
 import numpy as np
 
 from fluxwatch.adapters.cf_grid import Layout, read_layout
-from fluxwatch.adapters.inventory import axes, calendar, carbon
+from fluxwatch.adapters.inventory import axes, calendar, carbon, nox
 from fluxwatch.adapters.inventory.edgar import edgar_sector, is_edgar
-from fluxwatch.adapters.inventory.names import TOTAL, sector_named
+from fluxwatch.adapters.inventory.mechanisms import organic, organics_among
+from fluxwatch.adapters.inventory.names import CAMS, EDGAR, TOTAL, sector_named
 from fluxwatch.adapters.inventory.slices import Source
 from fluxwatch.adapters.inventory.units import SQUARE_METRES, EmissionUnit, parse_unit
-from fluxwatch.adapters.inventory.variables import emission_variables
-from fluxwatch.adapters.netcdf import Variable, attribute, numbers, open_netcdf
+from fluxwatch.adapters.inventory.variables import about_file, descriptions, emission_variables
+from fluxwatch.adapters.netcdf import Variable, attribute, numbers
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.units import CO2, Species, UnitError
+from fluxwatch.core.units import CO2, NMVOC, NOX, Species, UnitError
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
 
@@ -23,16 +24,15 @@ _SET_UNITS = "Set its units to a mass or moles, per area or cell, per time, such
 
 
 def scan(
-    path: Path, species: Species, *, is_shared: bool = False
+    path: Path, dataset: netCDF4.Dataset, species: Species, *, is_shared: bool
 ) -> tuple[list[Source], list[str]]:
     """Return a file's sectors and totals of one gas, and notes on what else it holds."""
-    with open_netcdf(path) as dataset:
-        variables, notes = emission_variables(path, dataset, species, is_shared=is_shared)
-        sources = [
-            source
-            for variable in variables
-            for source in sources_of(path, dataset, variable, species, alone=len(variables) == 1)
-        ]
+    variables, notes = emission_variables(path, dataset, species, is_shared=is_shared)
+    sources = [
+        source
+        for variable in variables
+        for source in sources_of(path, dataset, variable, species, alone=len(variables) == 1)
+    ]
     return sources, notes
 
 
@@ -43,11 +43,18 @@ def sources_of(
     edgar = is_edgar(path, dataset, variable)
     layout = read_layout(path, dataset, variable)
     time_axis, periods = axes.read_time(path, dataset, variable)
-    unit = _unit(path, variable, species, period_known=edgar or any(p.duration for p in periods))
+    product = EDGAR if edgar else CAMS if path.name.startswith(CAMS) else ""
+    mechanism, part = _part(path, dataset, variable, species)
+    is_dated = bool(product) or any(period.duration for period in periods)
+    unit = _unit(path, variable, organic(mechanism, part) or species, period_known=is_dated)
+    if unit.lacks_molecule:
+        unit = unit.weighed(_molecule(path, dataset, variable) or part)
     stated = axes.stated_period(path, variable)
     if edgar:
         _require_year(path, periods, calendar.year_of(stated))
     known = carbon.COMPONENTS.get(variable.name, variable.name)
+    if mechanism:
+        known = re.sub(rf"(?i)(?<![^\W_]){part}(?![^\W_])", "", known)
     name = sector_named(attribute(variable, "sector") or known, species)
     if edgar and not name:
         name = edgar_sector(path, variable, species)
@@ -80,10 +87,33 @@ def sources_of(
             layout=layout,
             unit=unit,
             stated_area=area,
-            is_edgar=edgar,
+            product=product,
+            part=part,
+            mechanism=mechanism,
         )
         for sector, picks in sectors
     ]
+
+
+def _part(
+    path: Path, dataset: netCDF4.Dataset, variable: Variable, species: Species
+) -> tuple[str, str]:
+    """Return the mechanism and the species of a variable that is only part of the gas."""
+    if species == NOX:
+        stated = attribute(variable, "substance") or attribute(variable, "species")
+        # Not its unit, in which NO2 is only what the whole is weighed as.
+        return "", nox.molecule_named(stated, *descriptions(variable)[:-1], path.stem) or ""
+    organics = organics_among(dataset.variables) if species == NMVOC else {}
+    return organics.get(variable.name, ("", ""))
+
+
+def _molecule(path: Path, dataset: netCDF4.Dataset, variable: Variable) -> str | None:
+    """Return what the attributes or the names say that a mass of NOx is of."""
+    return (
+        nox.molecule_said(variable.name, *(attribute(variable, key) for key in variable.ncattrs()))
+        or nox.molecule_weighing(attribute(variable, "molecular_weight"))
+        or nox.molecule_said(path.stem, about_file(dataset))
+    )
 
 
 def _unit(path: Path, variable: Variable, species: Species, *, period_known: bool) -> EmissionUnit:
@@ -95,6 +125,9 @@ def _unit(path: Path, variable: Variable, species: Species, *, period_known: boo
     if unit.span == "period" and not period_known:
         cause = f"{variable.name!r} is in {text!r}, but over no stated time"
         raise InputError(path, cause, _SET_UNITS)
+    if species.name == NMVOC.name and carbon.AS_CARBON.search(" ".join(descriptions(variable))):
+        cause = f"{variable.name!r} is a mass of carbon, and not of the compounds"
+        raise InputError(path, cause, "Use a file of the whole mass of NMVOC")
     return carbon.as_upward_co2(path, variable, unit) if species == CO2 else unit
 
 

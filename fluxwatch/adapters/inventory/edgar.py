@@ -18,7 +18,7 @@ _PARTS = {
     "buildings": ("rco",),
     "fuel_exploitation": ("pro_fff", "ref_trf"),
     "ind_combustion": ("ind",),
-    "ind_processes": ("che", "iro", "neu", "nfe", "nmm", "pru_sol"),
+    "ind_processes": ("che", "foo_pap", "iro", "neu", "nfe", "nmm", "pru_sol"),
     "power_industry": ("ene",),
     "pro_fff": ("pro", "fff"),
     "pro": ("pro_coal", "pro_gas", "pro_oil"),

@@ -18,11 +18,13 @@ from fluxwatch.adapters.netcdf import REPLACE
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.units import CH4, CO2, DAY, TG_PER_YEAR, Species
+from fluxwatch.core.units import CH4, DAY, EMITTED, NMVOC, TG_PER_YEAR, Species
 from fluxwatch.errors import InputError
 
 _PLACE = "DAY", "LONGI", "LATI"
 _CROPS = 9  # in the column GENVEG
+#: The columns whose sum is a gas that has none of its own name, in order of preference.
+_COLUMNS = {"nox": (("NO", "NO2"), ("NOXASNO",)), "nmvoc": (("NMOC",),)}
 # The year stands alone or begins a date. The date after a "c" is that of the file's making.
 _YEAR = re.compile(r"(?<![^\W_])((?:19|20)\d\d)(?:\d{3,4})?(?!\d)")
 
@@ -82,8 +84,10 @@ def summarise(path: Path) -> Summary | None:
     """Describe each gas as a mean over the file's days, or return None if it is not FINN's."""
     if not is_finn(path):
         return None
-    summaries = {}
-    for species in [one for one in (CH4, CO2) if one.name.upper() in _header(path)] or [CH4]:
+    summaries, header = {}, _header(path)
+    for species in [
+        one for one in EMITTED.values() if set(_summands(path, one)) <= header.keys()
+    ] or [CH4]:
         found = _read(path, species, None)
         rate, days = found.fires[3], (found.last - found.first).days + 1
         details = {
@@ -107,11 +111,16 @@ def _header(path: Path) -> dict[str, str]:
     return {name.strip().upper(): name for name in line.split(",")}
 
 
+def _summands(path: Path, species: Species) -> tuple[str, ...]:
+    choices, header = _COLUMNS.get(species.name, ((species.name.upper(),),)), _header(path)
+    return next((names for names in choices if set(names) <= header.keys()), choices[0])
+
+
 def _columns(path: Path, species: Species) -> list[str]:
-    header, formula = _header(path), species.name.upper()
-    if absent := {formula, "GENVEG"} - header.keys():
+    header, amounts = _header(path), _summands(path, species)
+    if absent := {*amounts, "GENVEG"} - header.keys():
         raise InputError(path, f"it has no column {min(absent)}", "Use a FINN v2.5 file that has")
-    return [header[name] for name in (*_PLACE, formula, "GENVEG")]
+    return [header[name] for name in (*_PLACE, "GENVEG", *amounts)]
 
 
 def _year(path: Path) -> int:
@@ -127,14 +136,14 @@ def _read(path: Path, species: Species, domain: Grid | None, crops: bool = True)
     rejected: Counter[str] = Counter()
     kept, seen = [], set()
     for block in _blocks(path, _columns(path, species), rejected):
-        day, lon, lat, moles, vegetation = block
+        (day, lon, lat, vegetation), amounts = block[:4], block[4:]
         is_sound = np.isin(day, days) & (lon >= -180) & (lon <= 360) & (np.abs(lat) <= 90)
-        is_sound &= np.isfinite(moles) & (moles >= 0)
+        is_sound &= (np.isfinite(amounts) & (amounts >= 0)).all(axis=0)
         rejected["bad_value"] += int((~is_sound).sum())
-        block[3] *= crops | (vegetation != _CROPS)
+        block[3] = np.where(crops | (vegetation != _CROPS), amounts.sum(axis=0), 0.0)
         fires = block[:4, is_sound]
         seen.update(np.unique(fires[0]).tolist())
-        fires[3] *= species.molar_mass / DAY
+        fires[3] *= (1.0 if species == NMVOC else species.molar_mass) / DAY  # NMOC alone is in kg
         kept.append(fires if domain is None else fires[:, domain.contains(fires[1], fires[2])])
     if not seen:
         raise InputError(path, f"none of its {rejected.total():,} rows can be read", REPLACE)

@@ -11,6 +11,9 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.units import Species
 from fluxwatch.errors import InputError
 
+#: Their sector; and, in the downloads of the gases that react, that of burning fields.
+FIRES, CROP_FIRES = "fires", "crop_fires"
+
 
 class Fires:
     """One product's fires, of one gas, on the model's grid."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fluxwatch.adapters.inventory.nox import Basis
 from fluxwatch.adapters.inventory.units import parse_rate
 from fluxwatch.adapters.netcdf import REPLACE, damage_named
 from fluxwatch.adapters.summary import Summary
@@ -34,15 +35,17 @@ class _Raster:
         return np.outer(np.diff(self.grid.y_edges), np.diff(self.grid.x_edges))
 
 
-def read_geotiff(path: Path, unit: str, species: Species) -> Field:
+def read_geotiff(path: Path, unit: str, species: Species, basis: Basis | None = None) -> Field:
     """Return the flux in kg m-2 s-1 of true area, with the raster's mass. Gaps are zero."""
     try:
-        factor, per_area = parse_rate(unit, species)
+        rate = parse_rate(unit, species).under(basis, path, f"its unit {unit!r}")
     except UnitError as error:
         advice = 'Set its unit to a mass per time, per pixel or per area, such as "t km-2 yr-1"'
         raise InputError(path, str(error), advice) from error
     raster = _read(path)
-    per_pixel = np.nan_to_num(raster.values) * factor * (raster.map_area if per_area else 1.0)
+    per_pixel = (
+        np.nan_to_num(raster.values) * rate.per_second * (raster.map_area if rate.per_area else 1.0)
+    )
     return Field(raster.grid, per_pixel / raster.grid.area)
 
 

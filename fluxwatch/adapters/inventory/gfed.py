@@ -12,19 +12,25 @@ import numpy as np
 from fluxwatch.adapters.gases import of_gases
 from fluxwatch.adapters.inventory.coverage import coverage_notes
 from fluxwatch.adapters.inventory.names import split_at_date
+from fluxwatch.adapters.inventory.nox import AS_NO2
 from fluxwatch.adapters.netcdf import is_netcdf, numbers, open_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid, edges_from_centres
 from fluxwatch.core.regrid import regrid
-from fluxwatch.core.units import DAY, SPECIES, Species
+from fluxwatch.core.units import DAY, EMITTED, Species
 from fluxwatch.errors import InputError
 
+_NOX_AS_NO = {"SAVA": 3.9, "BORF": 0.9, "TEMP": 1.92, "DEFO": 2.55, "PEAT": 1.0, "AGRI": 3.11}
 #: Grams of a gas from a kilogram of dry matter (van der Werf et al. 2017), by type of fire.
 FACTORS: dict[str, dict[str, float]] = {
     "ch4": {"SAVA": 1.94, "BORF": 5.96, "TEMP": 3.36, "DEFO": 5.07, "PEAT": 20.8, "AGRI": 5.82},
     "co2": {"SAVA": 1686, "BORF": 1489, "TEMP": 1647, "DEFO": 1643, "PEAT": 1703, "AGRI": 1585},
+    "co": {"SAVA": 63, "BORF": 127, "TEMP": 88, "DEFO": 93, "PEAT": 210, "AGRI": 102},
+    "nox": {kind: grams * AS_NO2["NO"] for kind, grams in _NOX_AS_NO.items()},
+    # The sum over the hydrocarbons and oxygenated compounds that GFED lists.
+    "nmvoc": {"SAVA": 10.8, "BORF": 22.7, "TEMP": 15.5, "DEFO": 16.5, "PEAT": 38.9, "AGRI": 21.1},
 }
 
 _AS_PUBLISHED = "Use the file as GFED publishes it"
@@ -103,7 +109,7 @@ def summarise(path: Path) -> Summary | None:
     for name in FACTORS:
         total, is_given = np.zeros(()), np.ones((), bool)  # kg m-2
         for month in months:
-            field = _emitted(month, SPECIES[name])
+            field = _emitted(month, EMITTED[name])
             total, is_given = total + np.nan_to_num(field.values), is_given & (field.values >= 0)
         kept, year = int(is_given.sum()), days if len(months) == 12 else 365
         details = {

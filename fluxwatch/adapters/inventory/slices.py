@@ -1,8 +1,9 @@
 """Maps of emission in files, and reading weighted sums of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from fluxwatch.adapters.inventory.units import EmissionUnit
 from fluxwatch.adapters.netcdf import numbers, open_netcdf
 from fluxwatch.core.arrays import Bools, Floats
 from fluxwatch.core.fields import Field
+from fluxwatch.core.grid import Grid
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
 
@@ -25,14 +27,32 @@ class Source:
     path: Path
     variable: str
     sector: str
-    picks: tuple[tuple[str, int], ...]  # the index along each axis that has a fixed one
-    time_axis: str | None = field(compare=False)
-    ensemble_axes: tuple[str, ...] = field(compare=False)
     periods: tuple[Window, ...] = field(compare=False, repr=False)
     layout: Layout = field(compare=False, repr=False)
     unit: EmissionUnit = field(compare=False)
-    stated_area: Floats | float | None = field(compare=False, repr=False)  # m2 a cell, [y, x]
-    is_edgar: bool = field(compare=False)
+    picks: tuple[tuple[str, int], ...] = ()  # the index along each axis that has a fixed one
+    time_axis: str | None = field(default=None, compare=False)
+    ensemble_axes: tuple[str, ...] = field(default=(), compare=False)
+    #: The m2 of a cell, ``[y, x]``, to which its fluxes refer.
+    stated_area: Floats | float | None = field(default=None, compare=False, repr=False)
+    product: str = field(default="", compare=False)  # such as EDGAR, if it is a known one
+    part: str = field(default="", compare=False)  # its species, if that is only part of the gas
+    mechanism: str = field(default="", compare=False)  # that which such a species belongs to
+    addends: tuple["Source", ...] = field(default=(), compare=False, repr=False)  # the other parts
+    #: Returns the one map of a file that has no axes, ``[y, x]``.
+    read: Callable[[], Floats] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def parts(self) -> tuple["Source", ...]:
+        """Itself, and the species that are added to it."""
+        return self, *self.addends
+
+
+@lru_cache(maxsize=4)
+def in_order(grid: Grid, dimensions: tuple[str, str]) -> Layout:
+    """Return the layout of maps that begin in the south-west, which files on one grid share."""
+    rows, columns = map(np.arange, grid.shape)
+    return Layout(grid, dimensions, rows, columns, np.ones(columns.size))
 
 
 @dataclass(frozen=True)
@@ -54,7 +74,7 @@ def merged(terms: Iterable[Term], factor: float = 1.0) -> tuple[Term, ...]:
 
 def read_sum(terms: Iterable[Term]) -> tuple[Field, Bools]:
     """Return a sum of terms in kg m-2 s-1 of true area, and the cells that no term gives."""
-    first, *others = terms
+    first, *others = (Term(part, t.step, t.weight) for t in terms for part in t.source.parts)
     total, missing = _read(first)
     gross = np.abs(total) if others else total
     for term in others:
@@ -68,14 +88,21 @@ def read_sum(terms: Iterable[Term]) -> tuple[Field, Bools]:
     return Field(first.source.layout.grid, total), missing
 
 
-def _read(term: Term) -> tuple[Floats, Bools]:
-    source = term.source
-    picks = dict(source.picks) | ({source.time_axis: term.step} if source.time_axis else {})
+def _stored(source: Source, step: int) -> tuple[Floats, tuple[str, ...]]:
+    """Return a step's values, and their axes."""
+    if source.read:
+        return source.read(), source.layout.dimensions
+    picks = dict(source.picks) | ({source.time_axis: step} if source.time_axis else {})
     with open_netcdf(source.path) as dataset:
         variable = dataset[source.variable]
         axes = tuple(axis for axis in variable.dimensions if axis not in picks)
         values = numbers(variable, tuple(picks.get(a, slice(None)) for a in variable.dimensions))
+    return values, axes
 
+
+def _read(term: Term) -> tuple[Floats, Bools]:
+    source = term.source
+    values, axes = _stored(source, term.step)
     given = np.isfinite(values)
     values[~given] = 0.0
     if members := tuple(map(axes.index, source.ensemble_axes)):

@@ -9,9 +9,8 @@ import numpy as np
 from fluxwatch.adapters.gases import of_gases
 from fluxwatch.adapters.inventory import calendar, carbon
 from fluxwatch.adapters.inventory.catalogue import Inventory
+from fluxwatch.adapters.inventory.scanning import gases_of
 from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
-from fluxwatch.adapters.inventory.variables import gases_in, is_inventory
-from fluxwatch.adapters.netcdf import is_netcdf, open_netcdf
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.grid import Grid
@@ -23,12 +22,8 @@ def summarise(path: Path) -> Summary | None:
 
     The counts are of cells, and a cell is missing if no sector has a value there.
     """
-    if not is_netcdf(path):
+    if not (gases := gases_of(path)):
         return None
-    with open_netcdf(path) as dataset:
-        if not is_inventory(dataset):
-            return None
-        gases = gases_in(path, dataset)
     summaries = {species.name: _describe(path, species) for species in gases}
     return of_gases(summaries, "total_tg_per_year", "sectors")
 
@@ -75,7 +70,7 @@ def _format(source: Source) -> str:
         return "CarbonTracker"
     if set(source.ensemble_axes) & set(carbon.SEAFLUX_AXES):
         return "SeaFlux"
-    return "EDGAR" if source.is_edgar else "CF inventory"
+    return source.product or "CF inventory"
 
 
 def _mean_terms(inventory: Inventory, days: list[date]) -> dict[str, tuple[Term, ...]]:

@@ -10,7 +10,7 @@ import numpy as np
 from fluxwatch.adapters.inventory import calendar
 from fluxwatch.adapters.inventory.carbon import COMPONENTS
 from fluxwatch.adapters.inventory.edgar import parent_among
-from fluxwatch.adapters.inventory.names import TOTAL, subtotal_of
+from fluxwatch.adapters.inventory.names import EDGAR, TOTAL, subtotal_of
 from fluxwatch.adapters.inventory.series import Series
 from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
 from fluxwatch.core.arrays import Floats
@@ -144,7 +144,7 @@ def _across_files(series: Sequence[Series]) -> list[Total]:
     EDGAR's total includes EDGAR's sectors and no others. Any other total includes the sectors
     on its grid that it has room for, and so not, say, wetlands beside human sources.
     """
-    edgar = {one.sector: one for one in series if one.sources[0].is_edgar}
+    edgar = {one.sector: one for one in series if one.sources[0].product == EDGAR}
     totals = []
     for one in series:
         if one.sector in edgar:

@@ -9,36 +9,41 @@ import numpy as np
 
 from fluxwatch.adapters.cf_grid import horizontal_axes
 from fluxwatch.adapters.inventory import carbon, edgar, names
+from fluxwatch.adapters.inventory.mechanisms import organics_among
 from fluxwatch.adapters.inventory.units import parse_unit
 from fluxwatch.adapters.netcdf import Variable, attribute
-from fluxwatch.core.units import CH4, CO2, Species, UnitError
+from fluxwatch.core.units import CH4, CO2, EMITTED, NMVOC, NOX, Species, UnitError
 from fluxwatch.errors import InputError
 
 _PLAIN_UNIT = re.compile(r"1|%|K|h?Pa|k?m(\^|\*\*)?2?|degree.*")
+_CAMS_GAS = re.compile(rf"{names.CAMS}.*?_anthro_(.+?)_v\d")
 _MASS_OR_MOLES = re.compile(r"(?i)\b([kmtg]?g|k?t|ton\w*)\b|mol")
 
 
 def is_inventory(dataset: netCDF4.Dataset) -> bool:
     """Say whether a file has a map that looks like the emission of some gas."""
     for variable in _maps(dataset):
-        text = " ".join(_descriptions(variable))
+        text = " ".join(descriptions(variable))
         hinted = names.FLUX.search(text) or names.gas_named([text], CH4)
         if names.EMISSION.search(text) or (
-            (hinted or _unit_fits(variable, CH4, CO2)) and not names.OTHER_QUANTITY.search(text)
+            (hinted or _unit_fits(variable, CH4, CO2, NOX))
+            and not names.OTHER_QUANTITY.search(text)
         ):
             return True
     return False
 
 
 def gases_in(path: Path, dataset: netCDF4.Dataset) -> list[Species]:
-    """Return which of CH4 and CO2 a file names, or else the one that its units allow."""
+    """Return the gases that a file names, or else the one that its units allow."""
     maps = [variable for variable in _maps(dataset) if not _is_ancillary(variable, CH4)]
-    named = [s for s in (CH4, CO2) if any(_gas(path, dataset, one, s) == s.name for one in maps)]
+    every = EMITTED.values()
+    named = [s for s in every if any(_gas(path, dataset, one, s) == s.name for one in maps)]
     if named:
         return named
     if None not in (others := {_gas(path, dataset, variable, CH4) for variable in maps}):
-        raise _other_gas(path, set(map(str, others)), CH4, CO2)
-    return [CO2 if any(_unit_fits(one, CO2) and not _unit_fits(one, CH4) for one in maps) else CH4]
+        raise other_gas(path, set(map(str, others)), *every)
+    peculiar = [one for one in maps if not _unit_fits(one, CH4)]
+    return [next((s for s in (CO2, NOX) if any(_unit_fits(one, s) for one in peculiar)), CH4)]
 
 
 def emission_variables(
@@ -52,7 +57,7 @@ def emission_variables(
     if not is_inventory(dataset):
         advice = "Use an inventory on a regular grid, with CF coordinates and units"
         raise InputError(path, "it holds no gridded emissions", advice)
-    formula = species.name.upper()
+    formula = names.formula(species.name)
     chosen, notes, others = [], [], set()
     for variable in _maps(dataset):
         if _is_ancillary(variable, species):
@@ -70,15 +75,16 @@ def emission_variables(
             if gas is None:
                 notes.append(f"{path.name} names no gas and was taken to hold {formula}.")
     if not chosen and not (is_shared and others):
-        raise _other_gas(path, others, species)
+        raise other_gas(path, others, species)
     # The other gas's inventory reads the rest of a shared file, but none reads biofuel's CO2.
     if others and (not is_shared or (species == CO2 and edgar.BIOFUEL in others)):
         notes.append(f"The {_listed(others)} in {path.name} was not read.")
     return chosen, notes
 
 
-def _other_gas(path: Path, found: set[str], *wanted: Species) -> InputError:
-    formulae = " or ".join(species.name.upper() for species in wanted)
+def other_gas(path: Path, found: set[str], *wanted: Species) -> InputError:
+    """Return the error for a file that holds only gases which are not wanted."""
+    formulae = " or ".join(names.formula(species.name) for species in wanted)
     cause = f"it holds {_listed(found) or 'no'} emissions, and only {formulae} is read"
     if edgar.BIOFUEL in found and CO2 in wanted:
         cause = f"it holds EDGAR's {edgar.BIOFUEL}, from burnt biomass, which is not fossil CO2"
@@ -89,7 +95,8 @@ def _other_gas(path: Path, found: set[str], *wanted: Species) -> InputError:
 
 
 def _listed(gases: set[str]) -> str:
-    return " and ".join(sorted(gas if gas == edgar.BIOFUEL else gas.upper() for gas in gases))
+    as_they_are = edgar.BIOFUEL, "other"
+    return " and ".join(sorted(gas if gas in as_they_are else names.formula(gas) for gas in gases))
 
 
 def _maps(dataset: netCDF4.Dataset) -> list[Variable]:
@@ -100,9 +107,16 @@ def _maps(dataset: netCDF4.Dataset) -> list[Variable]:
     ]
 
 
-def _descriptions(variable: Variable) -> list[str]:
+def descriptions(variable: Variable) -> list[str]:
+    """Return what may say what a variable is, the unit last."""
     keys = "standard_name", "long_name", "units"
     return [variable.name, *(attribute(variable, key) for key in keys)]
+
+
+def about_file(dataset: netCDF4.Dataset) -> str:
+    """Return what a file says of its contents."""
+    keys = "substance", "species", "title", "description", "comment", "url"
+    return " ".join(attribute(dataset, key) for key in keys)
 
 
 def _unit_fits(variable: Variable, *gases: Species) -> bool:
@@ -133,6 +147,9 @@ def _gas(path: Path, dataset: netCDF4.Dataset, variable: Variable, species: Spec
         return CO2.name
     if stated := attribute(variable, "substance") or attribute(variable, "species"):
         return names.gas_named([stated], species) or stated
-    keys = "substance", "species", "title", "description", "comment", "url"
-    about_file = " ".join(attribute(dataset, key) for key in keys)
-    return names.gas_named([*_descriptions(variable), path.stem, about_file], species)
+    if cams := _CAMS_GAS.match(path.name):  # its "other-VOCs" is only a part of its "nmvocs"
+        return names.gas_called(cams[1].split("_")[0])
+    if organics := organics_among(dataset.variables):  # the others are named for their species too
+        own = names.gas_named([variable.name], species) or variable.name
+        return NMVOC.name if variable.name in organics else own
+    return names.gas_named([*descriptions(variable), path.stem, about_file(dataset)], species)

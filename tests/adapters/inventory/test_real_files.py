@@ -48,8 +48,6 @@ class TestRealFiles:
         [
             "gridded/era5/old_alps_month/*",
             "gridded/geoschem/*",
-            "gridded/cmaq/emis_record*",
-            "gridded/inventory/meic_27km/*",
             "satellite/operator_check/*.nc*",
         ],
     )
