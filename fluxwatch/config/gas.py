@@ -34,6 +34,8 @@ class SectorSettings(Section):
     """The lowest and highest release height above the ground; by default from the name."""
     ipcc: str | None = None
     """The category under which reports list it; by default it follows from the name."""
+    replaced: bool | None = None
+    """Whether ``regional_inventory`` takes its place; by default it follows from the names."""
     months: Annotated[Weights, _weights(12)] | str | None = None
     """Each month's share of a yearly inventory, or an activity in ``profiles.edgar_months``."""
     weekdays: Annotated[Weights, _weights(7)] | None = None

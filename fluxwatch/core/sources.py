@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fluxwatch.core.activities import POWER, activity_of
 from fluxwatch.core.arrays import Floats
 
 #: The sector, and group, of sources that the inventory lacks.
 UNLISTED = "unlisted"
 #: CO2's exchange with the land and the sea. Each is a sector and a group, and may be negative.
 UPTAKE, RESPIRATION, AIR_SEA = EXCHANGES = "uptake", "respiration", "air_sea"
+#: The NO of soils and the isoprene of plants: a sector and a group, which counts in the total.
+BIOGENIC = "biogenic"
 #: What the air is split into.
 COMPONENTS = "background", "anthropogenic", "biosphere", "fire", "ocean"
 
@@ -34,7 +37,7 @@ _COMPONENTS = {
     "fire": r"(^|_)(wild)?fires?($|_)|biomass_?burn",
     "ocean": rf"^(?!.*(ship|transport|navigation)).*(ocean|(^|_)ocn($|_))|^{AIR_SEA}$",
     "biosphere": r"biosphere|wetland|termite|lake|^soils?($|_(sink|abs|upt))"
-    rf"|(^|_)({UPTAKE}|{RESPIRATION}|ne[ep]|n[bp]p|gpp|gee|reco|biogenic|bio(?!_fuel))($|_)",
+    rf"|(^|_)({UPTAKE}|{RESPIRATION}|ne[ep]|n[bp]p|gpp|gee|reco|{BIOGENIC}|isoprene|bvoc|bio(?!_fuel))($|_)",
 }
 # In m: a stack and its plume's rise. Other sources are at the ground.
 _HEIGHTS = {"power": (100.0, 500.0), "industry": (20.0, 200.0)}
@@ -47,7 +50,14 @@ _FLIGHT_LEVELS = {
 
 def default_group(sector: str, gas: str) -> str:
     """Return the group that a sector's name suggests."""
-    return sector if sector in EXCHANGES else _first_match(sector, _GROUPS[gas], "other")
+    if gas in _GROUPS:
+        return sector if sector in EXCHANGES else _first_match(sector, _GROUPS[gas], "other")
+    # Gases that react have few groups, since each one costs memory in every member.
+    if (component := default_component(sector)) == "biosphere" and gas != "co":
+        return BIOGENIC
+    if component != "anthropogenic" or "lightning" in sector:
+        return "natural"
+    return POWER if gas == "nox" and activity_of(sector) == POWER else component
 
 
 def default_component(sector: str) -> str:
@@ -57,7 +67,8 @@ def default_component(sector: str) -> str:
 
 def default_heights(sector: str, gas: str) -> tuple[float, float]:
     """Return the lowest and highest release height that it suggests."""
-    return _FLIGHT_LEVELS.get(sector) or _HEIGHTS.get(default_group(sector, gas), (0.0, 0.0))
+    kind = default_group(sector, gas) if gas in _GROUPS else activity_of(sector)
+    return _FLIGHT_LEVELS.get(sector) or _HEIGHTS.get(kind or "", (0.0, 0.0))
 
 
 def _first_match(name: str, words: dict[str, str], otherwise: str) -> str:

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.adapters.inventory import Inventory
+from fluxwatch.adapters.inventory.names import EDGAR, MEIC
 from fluxwatch.core.fields import Field
 from fluxwatch.core.regrid import regrid
 from fluxwatch.core.sources import default_component
-from fluxwatch.core.units import SPECIES, TG_PER_YEAR
+from fluxwatch.core.units import EMITTED, TG_PER_YEAR
 from fluxwatch.errors import InputError, SettingsError
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.files import matching
@@ -40,7 +41,10 @@ def other_inventories(domain: Domain, days: Sequence[date]) -> dict[str, dict[st
 def _summed(
     patterns: Sequence[Path], gas: str, domain: Domain, days: Sequence[date]
 ) -> float | str:
-    inventory = Inventory(matching(patterns, required_by="report.inventories"), SPECIES[gas])
+    inventory = Inventory(matching(patterns, required_by="report.inventories"), EMITTED[gas])
+    # No setting speaks for these files, but two products are known to weigh NOx as NO2.
+    if any(not source.product.startswith((EDGAR, MEIC)) for source in inventory.in_doubt):
+        return "its units do not say whether its mass is of NO2 or of NO"
     area, total, reached = domain.regions.areas[domain.focus], 0.0, 0.0
     for selection, count in Counter(map(inventory.select, days)).items():
         for sector, flux, _ in inventory.read(selection):

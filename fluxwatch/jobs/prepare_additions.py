@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fluxwatch.adapters.inventory.geotiff import read_geotiff
+from fluxwatch.adapters.inventory.nox import Basis
 from fluxwatch.adapters.inventory.points import read_points
 from fluxwatch.config import Settings
 from fluxwatch.core.arrays import Floats
@@ -27,6 +28,11 @@ class Additions:
     notes: list[Note]
 
 
+def nox_basis(settings: Settings, key: str = "mass_as") -> Basis:
+    """Return what one of NOx's settings says that its masses are of."""
+    return Basis(getattr(settings.species.nox, key, None), f"species.nox.{key}")
+
+
 def prepare_additions(settings: Settings, species: Species, grid: Grid) -> Additions:
     """Put each point in its cell, and regrid each raster."""
     gases, notes = settings.species.gases, []
@@ -35,7 +41,7 @@ def prepare_additions(settings: Settings, species: Species, grid: Grid) -> Addit
     fluxes: defaultdict[str, Floats] = defaultdict(lambda: np.zeros(grid.shape))
     lists = matching(gas.points, required_by=f"species.{species.name}.points")
     for path in lists:
-        points = read_points(path, species, gas.decimal_mark)
+        points = read_points(path, species, gas.decimal_mark, nox_basis(settings))
         if points.unnamed and path in of_others:
             cause = f"it is named for several gases, and {points.unnamed} rows do not say of which"
             raise InputError(path, cause, "Fill in a column named species")
@@ -51,7 +57,7 @@ def prepare_additions(settings: Settings, species: Species, grid: Grid) -> Addit
             text = f"{outside} of the {inside.size} sources in {path.name} lie outside the domain."
             notes.append(Note(code="inventory", text=text))
     for sector, raster in gas.rasters.items():
-        field = read_geotiff(raster.file, raster.unit, species)
+        field = read_geotiff(raster.file, raster.unit, species, nox_basis(settings))
         if field.values.min() < 0:
             raise InputError(raster.file, "it has negative values", "Set its nodata value")
         fluxes[sector] += (flux := regrid(field, grid))

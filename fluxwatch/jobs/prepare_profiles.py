@@ -1,5 +1,6 @@
 """Each sector's profile in time, and a day's sources under them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +9,10 @@ from fluxwatch.adapters.inventory import Inventory
 from fluxwatch.adapters.inventory.profiles import read_months, read_weeks
 from fluxwatch.adapters.inventory.times import read_times
 from fluxwatch.config import GasSettings
+from fluxwatch.config.chemistry import ReactiveSettings
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.profiles import Profile
+from fluxwatch.core.profiles import Profile, usual_week
 from fluxwatch.core.sources import Sources
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import SettingsError
@@ -19,13 +21,18 @@ from fluxwatch.products.record import Note
 
 
 def prepare_profiles(
-    gas: GasSettings, table: str, sectors: dict[str, bool], inventory: Inventory, grid: Grid
+    gas: GasSettings,
+    table: str,
+    sectors: dict[str, bool],
+    inventories: Sequence[Inventory],
+    grid: Grid,
 ) -> tuple[dict[str, Profile], list[Note]]:
     """Return the profiles of the sectors that have one. The user's own weights win over EDGAR's.
 
     ``table`` is the gas's key in the settings, and ``sectors`` says which are anthropogenic.
+    Gases that react have the usual profile of their sector wherever nothing else gives one.
     """
-    profiles, steady, tables = {}, [], gas.profiles
+    profiles, lacking, tables = {}, [], gas.profiles
     paths = matching(tables.times, required_by=f"{table}.profiles.times")
     times = read_times(paths, grid) if paths else None
     weeks = read_weeks(*tables.tables[:4], country=tables.country) if tables.edgar_weeks else {}
@@ -35,9 +42,16 @@ def prepare_profiles(
             known = ", ".join(weeks) or f"none, since {table}.profiles.edgar_weeks is not set"
             raise SettingsError(f"{key}.activity is {own.activity!r}. The codes are {known}.")
         week = weeks.get(own.activity or name.upper().split("_")[0])
-        if own.weekdays or own.hours:
-            week = np.ones((12, 1, 1)) * np.outer(own.weekdays or [1] * 7, own.hours or [1] * 24)
-        if own.months and not inventory.is_yearly(name):
+        usual = usual_week(name) if is_anthropogenic and isinstance(gas, ReactiveSettings) else None
+        is_given = own.weekdays or own.hours
+        if week is None and not is_given and not (times is not None and is_anthropogenic):
+            lacking.append(name)
+        if is_given or (usual and name in lacking):
+            weekdays, hours = usual or (np.ones(7), np.ones(24))
+            if any(inventory.is_daily(name) for inventory in inventories):
+                weekdays = np.ones(7)
+            week = np.ones((12, 1, 1)) * np.outer(own.weekdays or weekdays, own.hours or hours)
+        if own.months and not all(inventory.is_yearly(name) for inventory in inventories):
             raise SettingsError(f"The inventory's {name} has its own seasons. Remove {key}.months.")
         months = _months(gas, table, own.months)
         by_cell = times if week is None and is_anthropogenic else None
@@ -45,10 +59,8 @@ def prepare_profiles(
             profiles[name] = Profile(
                 np.ones((12, 7, 24)) if week is None else week, months, tables.time_zone, by_cell
             )
-        if week is None and by_cell is None:
-            steady.append(name)
-    text = f"EDGAR's tables have no hours or weekdays for {', '.join(steady)}."
-    return profiles, [Note(code="inventory", text=text)] if weeks and steady else []
+    text = f"EDGAR's tables have no hours or weekdays for {', '.join(lacking)}."
+    return profiles, [Note(code="inventory", text=text)] if weeks and lacking else []
 
 
 def hourly_fluxes(

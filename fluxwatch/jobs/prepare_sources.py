@@ -4,12 +4,11 @@ import numpy as np
 
 from fluxwatch.adapters.inventory import Inventory, Selection
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.fields import Field
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.regrid import regrid
 from fluxwatch.core.sources import UNLISTED, Sources
 from fluxwatch.errors import InputError
 from fluxwatch.jobs.prepare_additions import Additions
+from fluxwatch.jobs.prepare_regional import Overlay, on_grid
 from fluxwatch.products.record import Note
 from fluxwatch.products.regions import WHOLE
 
@@ -17,6 +16,7 @@ from fluxwatch.products.regions import WHOLE
 def prepare_sources(
     inventory: Inventory,
     selection: Selection,
+    overlay: Overlay,
     additions: Additions,
     grid: Grid,
     groups: dict[str, str],
@@ -27,12 +27,18 @@ def prepare_sources(
     sectors = tuple(groups)
     scaled, fixed, reached = np.zeros((3, len(sectors) + 1, *grid.shape))
     for name, flux, missing in inventory.read(selection):
-        # Split before regridding, or a sink would hide the source in the next cell.
-        parts = np.maximum(flux.values, 0), np.minimum(flux.values, 0), 1.0 * ~missing
-        for maps, part in zip((scaled, fixed, reached), parts, strict=True):
-            maps[sectors.index(name)] = regrid(Field(flux.grid, part), grid)
+        index = sectors.index(name)
+        scaled[index], fixed[index], reached[index] = overlay.beneath(name, flux, ~missing)
+    regional, in_region = tuple(name for name, *_ in overlay.maps), overlay.share
+    for name, flux, missing in overlay.maps:
+        index, (sources, sinks, _) = sectors.index(name), on_grid(flux, ~missing, grid)
+        scaled[index] += sources
+        fixed[index] += sinks
+        reached[index] = np.maximum(reached[index], in_region)
     reached[reached > WHOLE] = 1.0
-    gridded = [sectors.index(name) for name in inventory.sectors]
+    # A regional sector is not meant to reach beyond its region, unless there is nothing else.
+    judged = inventory.sectors or regional
+    gridded = [sectors.index(name) for name in judged]
     shares = np.einsum("syx,yx->s", reached[gridded], grid.area) / grid.area.sum()
     for name, added in additions.fluxes.items():
         scaled[sectors.index(name)] += added
@@ -43,12 +49,14 @@ def prepare_sources(
     )
     if mean_flux == 0:
         cause = "the inventory has no source inside the domain"
-        raise InputError(selection.paths[0], cause, "Compare its extent with the domain's")
+        path = (*selection.paths, *overlay.selection.paths, *additions.paths)[0]
+        raise InputError(path, cause, "Compare its extent with the domain's")
     scaled[-1] = floor * mean_flux
 
-    notes = [Note(code="inventory", text=text) for text in selection.notes]
-    notes += _gaps(inventory.sectors, shares) + additions.notes
-    if twice := ", ".join(sorted(additions.fluxes.keys() & set(inventory.sectors))):
+    texts = dict.fromkeys([*selection.notes, *overlay.selection.notes, *overlay.notes()])
+    notes = [Note(code="inventory", text=text) for text in texts]
+    notes += (_gaps(judged, shares) if judged else []) + additions.notes
+    if twice := ", ".join(sorted(additions.fluxes.keys() & {*inventory.sectors, *regional})):
         text = f"Sources were added on top of the inventory's {twice}, which may already hold them."
         notes.append(Note(code="inventory", text=text))
     sources, sinks, coverage = (

@@ -17,6 +17,7 @@ from fluxwatch.core.regrid import regrid
 from fluxwatch.core.units import AVOGADRO, CH4, CO2
 from fluxwatch.core.windows import Window
 from fluxwatch.jobs.files import matching
+from tests.adapters.inventory.pollutants import day_of, listed_fluxes
 from tests.programs import free_port, running
 from tests.sources.conftest import WITH_CO2
 from tests.stand_ins import grids
@@ -135,3 +136,24 @@ def test_listing_and_downloading_from_a_real_bucket_without_a_signature(tmp_path
         web.params, found = {}, entry(web, f"{url}/open", "v1/a+b 1.nc")
         found.item(web, "", None).download(tmp_path / "got")
         assert (len(found.md5), (tmp_path / "got").read_bytes()) == (32, b"datadata")
+
+
+@pytest.mark.parametrize("has_edgar", [True, False])
+def test_the_pollutants_need_no_settings_and_fields_burn_once(connect, services, has_edgar):
+    changes = {"species.nox.mass_as": "NO", "species.nmvoc": {}, "species.co": {}}
+    changes |= {"species.ch4": None, "sources.fires": {"url": f"{services.url}/geoschem"}}
+    changes |= {"sources.fires.years": [2019], "chemistry.biogenic.land": "none"}
+    changes |= {"sources.edgar": {"url": f"{services.url}/edgar"}} if has_edgar else {}
+    for name in ["fires"] + ["edgar"] * has_edgar:
+        source, store = connect(name, changes)
+        source.fetch(DAY)
+    for gas, grams in (("NOx", 10.27 * 46.006 / 30.006), ("NMVOC", 104.4), ("CO", 581)):
+        made = listed_fluxes(store.settings, gas.lower(), store.grid)
+        sources = day_of(made, date(2024, 6, 1))[0]
+        found = dict(zip(sources.sectors, sources.scaled, strict=True))
+        listed = map(str.lower, grids.SECTORS_OF[gas]) if has_edgar else ["crop_fires"]
+        assert found.keys() == {*listed, "fires", "unlisted"}
+        np.testing.assert_allclose(found["fires"], grids.BURNT * 6 * grams / 1e3, rtol=1e-5)
+        if has_edgar:
+            burning = Field(globe := grids.globe(2), grids.edgar_flux("AWB", globe, gas))
+            np.testing.assert_allclose(found["awb"], regrid(burning, store.grid), rtol=1e-5)

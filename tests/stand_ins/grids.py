@@ -4,7 +4,6 @@ import io
 import zipfile
 import zlib
 
-import netCDF4
 import numpy as np
 import xarray as xr
 
@@ -17,7 +16,13 @@ from fluxwatch.synthetic.world import climatology
 # As in a real release, one sector is not asked for, and some that are asked for are absent.
 SECTORS = {"PRO_COAL": 4, "PRO_GAS": 3, "ENF": 5, "SWD_LDF": 2, "ENE": 0.2, "TNR_Aviation_LTO": 0.1}
 CO2_SECTORS = {"ENE": 900, "TRO": 400, "NMM": 200, "PRO_FFF": 50, "TNR_Ship": 30, "FFF": 10}
-SECTORS_OF = {"CH4": SECTORS, "CO2": CO2_SECTORS}
+SECTORS_OF = {
+    "CH4": SECTORS,
+    "CO2": CO2_SECTORS,
+    "NOx": {"ENE": 2, "IND": 2, "TRO": 3, "RCO": 0.4, "TNR_Ship": 1, "AGS": 0.3, "AWB": 0.1},
+    "NMVOC": {"IND": 2, "TRO": 2, "RCO": 2, "PRU_SOL": 3, "PRO_FFF": 1, "AWB": 0.3},
+    "CO": {"ENE": 1, "IND": 10, "TRO": 10, "RCO": 15, "IRO": 3, "AWB": 4},
+}
 RESPIRATION, UPTAKE, SEA = 2e-6, 7e-6, -1e-8  # mol m-2 s-1; the uptake is that at noon
 WETLAND_MOLECULES, BURNT = 2e10, 1e-10  # cm-2 s-1, and kg m-2 s-1, in January
 CAMS_RATIO, CAMS_CO2_RATIO = 1.05e-6, 6.4e-4  # kg/kg at the ground
@@ -48,11 +53,8 @@ def edgar_flux(sector, grid, gas="CH4"):
 
 def edgar(folder, gas, sector, year, step):
     flux = edgar_flux(sector, grid := globe(step), gas)
-    path = write_edgar(folder, sector=sector, year=year, grid=grid, flux=flux)
-    with netCDF4.Dataset(path, "a") as file:
-        file["fluxes"].substance = gas
-    name = f"EDGAR_2024_GHG_{gas}_{year}_{sector}_flx.nc"
-    return zipped({name: path.read_bytes(), "_readme.html": "<html></html>"})
+    path = write_edgar(folder, sector=sector, year=year, grid=grid, flux=flux, gas=gas.lower())
+    return zipped({path.name: path.read_bytes(), "_readme.html": "<html></html>"})
 
 
 def carbontracker(folder, day):

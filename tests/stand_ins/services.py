@@ -42,6 +42,10 @@ _ERA5_NAMES = {
     "convective_precipitation": "cp",
     "surface_solar_radiation_downwards": "ssrd",
 }
+_EDGAR = (
+    ("EDGAR_2024_GHG", "EDGAR_2024_GHG", "CH4|CO2", 2023),
+    ("v81_FT2022_AP_new", r"v8\.1_FT2022_AP", "NOx|NMVOC|CO", 2022),
+)
 _NOT_FOUND = Reply(404, b"<html>Not Found</html>", {"Content-Type": "text/html"})
 MAKING = threading.RLock()  # the netCDF library and ecCodes are not thread-safe
 
@@ -157,11 +161,12 @@ class Services:
         return as_file(request, self.orbit(uuid.UUID(identifier).int))
 
     def _edgar(self, request, path):
-        pattern = r"(EDGAR_2024_GHG)/(CH4|CO2)/(\w+)/flx_nc/\1_\2_(\d{4})_\3_flx_nc\.zip"
+        folder, prefix, gases, last = _EDGAR[path.startswith("v81")]
+        pattern = rf"({folder})/({gases})/(\w+)/flx_nc/{prefix}_\2_(\d{{4}})_\3_flx_nc\.zip"
         if not (match := re.fullmatch(pattern, path)):
             return _NOT_FOUND
         gas, sector, year = match[2], match[3], int(match[4])
-        if sector not in (*grids.SECTORS_OF[gas], "TOTALS") or year > 2023:
+        if sector not in (*grids.SECTORS_OF[gas], "TOTALS") or year > last:
             return _NOT_FOUND
         step = self._size(0.1, 2)
         return as_file(request, made(grids.edgar, self.folder, gas, sector, year, step))

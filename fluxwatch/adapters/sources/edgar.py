@@ -1,10 +1,12 @@
 """EDGAR's yearly maps, one zip for each gas and sector."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from fluxwatch.adapters.inventory.names import formula
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.store import Item, Store
 from fluxwatch.adapters.sources.web import AbsentError, ServiceError
@@ -23,7 +25,17 @@ CO2_SECTORS = (
     *("TRO", "TNR_Other", "TNR_Ship", "TNR_Aviation_LTO", "TNR_Aviation_CDS", "TNR_Aviation_CRS"),
     *("AGS", "SWD_INC"),
 )
-_SECTORS_OF = {"CH4": SECTORS, "CO2": CO2_SECTORS}
+_BURNING = (
+    *("PRO_FFF", "REF_TRF", "ENE", "IND", "RCO", "CHE", "IRO", "FOO_PAP", "AWB", "SWD_INC"),
+    *("TRO", "TNR_Other", "TNR_Ship", "TNR_Aviation_LTO", "TNR_Aviation_CDS", "TNR_Aviation_CRS"),
+)
+#: Those of the air pollutants, which have a release of their own.
+_POLLUTANTS = {
+    "NOx": (*_BURNING, "NFE", "AGS", "MNM"),
+    "NMVOC": (*_BURNING, "NMM", "PRU_SOL", "AGS", "MNM", "SWD_LDF", "WWT"),
+    "CO": (*_BURNING, "NMM", "NFE"),
+}
+_SECTORS_OF = {"CH4": SECTORS, "CO2": CO2_SECTORS, **_POLLUTANTS}
 #: What it holds beyond the sectors, such as one that a release lacks, becomes "other".
 TOTAL = "TOTALS"
 FUELS = "PRO_FFF"  # coal, gas and oil together
@@ -31,7 +43,7 @@ FUELS = "PRO_FFF"  # coal, gas and oil together
 
 def connect(source: Edgar, store: Store) -> Source:
     """Return the source."""
-    return _Edgar([_Gas(source, store, gas.upper()) for gas in store.gases_from("edgar")])
+    return _Edgar([_Gas(source, store, formula(gas)) for gas in store.gases_from("edgar")])
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,15 @@ class _Gas:
     source: Edgar
     store: Store
     substance: str  # as EDGAR spells it
+
+    @property
+    def release(self) -> str:
+        source = self.source
+        return source.pollutant_release if self.substance in _POLLUTANTS else source.release
+
+    @property
+    def year(self) -> int:
+        return self.source.pollutant_year if self.substance in _POLLUTANTS else self.source.year
 
     def fetch(self) -> list[str]:
         if not self.store.has((total := self._item(TOTAL)).name):
@@ -75,17 +96,21 @@ class _Gas:
         start, size = self.store.web.part(url := self._url(TOTAL), 0, 1)
         if start != b"PK":
             raise ServiceError(f"{url} is no zip")
-        held = f"{self.source.release} has {self.substance} of {self.source.year}"
+        held = f"{self.release} has {self.substance} of {self.year}"
         return f"{held}, {size / 1e6:.0f} MB for the total"
 
     def _stem(self, sector: str) -> str:
-        return f"{self.source.release}_{self.substance}_{self.source.year}_{sector}_flx"
+        # The files in the folder v81_FT2022_AP_new begin with v8.1_FT2022_AP.
+        release = re.sub(r"^v(\d)(\d)_", r"v\1.\2_", self.release).removesuffix("_new")
+        return f"{release}_{self.substance}_{self.year}_{sector}_flx"
 
     def _url(self, sector: str) -> str:
-        folder = f"{self.source.url}/{self.source.release}/{self.substance}/{sector}/flx_nc"
+        folder = f"{self.source.url}/{self.release}/{self.substance}/{sector}/flx_nc"
         return f"{folder}/{self._stem(sector)}_nc.zip"
 
     def _item(self, sector: str) -> Item:
         download = partial(self.store.web.download, self._url(sector))
-        trim = partial(trim_maps, names=["fluxes"], labels={"substance": self.substance})
+        labels = {"substance": self.substance}
+        labels |= {"comment": "NOx expressed as NO2"} if self.substance == "NOx" else {}
+        trim = partial(trim_maps, names=["fluxes"], labels=labels)
         return Item(f"{self._stem(sector)}.nc", download, trim)

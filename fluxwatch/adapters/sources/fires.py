@@ -7,11 +7,14 @@ from pathlib import Path
 
 import xarray as xr
 
+from fluxwatch.adapters.inventory.fires import CROP_FIRES, FIRES
 from fluxwatch.adapters.inventory.gfed import FACTORS, factors_of
+from fluxwatch.adapters.inventory.names import formula
 from fluxwatch.adapters.sources import Source
 from fluxwatch.adapters.sources.buckets import Entry, entry
 from fluxwatch.adapters.sources.store import PARTS, Store
 from fluxwatch.adapters.subset import trim_maps
+from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.config.sources import Fires
 from fluxwatch.core.windows import Window
 
@@ -53,22 +56,29 @@ class _Fires:
         return entry(self.store.web, self.source.url, key)
 
     def _write_means(self, gas: str, path: Path) -> None:
+        # EDGAR has the methane of burning fields, but not their CO2. Inventories of the other gases
+        # differ, so there it is a sector that a run can leave out.
+        sectors = {FIRES: factors_of(gas, crops=gas == "co2")}
+        sectors |= {CROP_FIRES: {"AGRI": FACTORS[gas]["AGRI"]}} if gas in REACTIVE else {}
+        years = ", ".join(map(str, self.source.years))
+        labels = {
+            "units": "kg NO2 m-2 s-1" if gas == "nox" else "kg m-2 s-1",
+            "substance": formula(gas),
+            "long_name": f"emission from fires, the mean of {years}",
+        }
+        means = {name: self._means(one).assign_attrs(labels) for name, one in sectors.items()}
+        xr.Dataset(means).to_netcdf(path, encoding={name: {"zlib": True} for name in means})
+
+    def _means(self, factors: dict[str, float]) -> xr.DataArray:
         years = self.source.years
         means = [
-            xr.concat([self._emission(gas, year, month) for year in years], "year").mean("year")
+            xr.concat([self._emission(factors, year, month) for year in years], "year").mean("year")
             for month in _MONTHS
         ]
-        fires = xr.concat(means, "month").astype("float32")
-        fires.attrs = {
-            "units": "kg m-2 s-1",
-            "substance": gas.upper(),
-            "long_name": f"emission from fires, the mean of {', '.join(map(str, years))}",
-        }
-        fires.to_dataset(name="fires").to_netcdf(path, encoding={"fires": {"zlib": True}})
+        return xr.concat(means, "month").astype("float32").drop_attrs(deep=False)
 
-    def _emission(self, gas: str, year: int, month: int) -> xr.DataArray:
+    def _emission(self, factors: dict[str, float], year: int, month: int) -> xr.DataArray:
         burnt = xr.load_dataset(self.store.folder / _part(year, month), decode_times=False)
-        factors = factors_of(gas, crops=gas == "co2")  # EDGAR has their methane, but not their CO2
         by_kind = [burnt[f"DM_{kind}"].fillna(0) * grams / 1e3 for kind, grams in factors.items()]
         return xr.concat(by_kind, "kind").sum("kind").squeeze(drop=True)
 

@@ -2,7 +2,7 @@
 
 import re
 
-from fluxwatch.core.sources import AIR_SEA, RESPIRATION, UNLISTED, UPTAKE
+from fluxwatch.core.sources import AIR_SEA, BIOGENIC, RESPIRATION, UNLISTED, UPTAKE
 from fluxwatch.products.totals import BIOSPHERE
 
 #: Methane's global warming potential, by the IPCC's assessment report and the years that it spans.
@@ -15,11 +15,14 @@ NATURAL, UNASSIGNED = "Natural sources and wildfires", "Not assigned"
 UNLISTED_TITLE = "Sources missing from the inventory"
 
 _TITLES = {
+    "agl": "Livestock",
     "ags": "Rice and soils",
     "awb": "Crop burning",
     "che": "Chemical industry",
     "ene": "Power stations",
     "enf": "Enteric fermentation",
+    "fef": "Fuel production",
+    "foo_pap": "Food and paper",
     "ind": "Industrial combustion",
     "iro": "Iron and steel",
     "mnm": "Manure",
@@ -35,6 +38,12 @@ _TITLES = {
     "pro_gas": "Gas production and pipelines",
     "pro_oil": "Oil production",
     "rco": "Buildings",
+    "ref": "Refineries",
+    "res": "Buildings",
+    "shp": "Shipping",
+    "slv": "Solvents",
+    "swd": "Waste and waste water",
+    "tnr": "Off-road transport",
     "ref_trf": "Refineries and fuel conversion",
     "swd_inc": "Waste burning",
     "swd_ldf": "Landfills",
@@ -42,26 +51,29 @@ _TITLES = {
     "tnr_ship": "Shipping",
     "tro": "Road transport",
     "wwt": "Waste water",
+    BIOGENIC: "Plants and soils",
     UPTAKE: "Uptake by plants",
     RESPIRATION: "Respiration",
     BIOSPHERE: "The land, net",
     AIR_SEA: "The sea",
     UNLISTED: UNLISTED_TITLE,
 }
-# EDGAR's codes and common words; the first match counts.
+# The codes of EDGAR, CAMS and CEDS, and common words; the first match counts.
 _CATEGORIES = {
     "3C Rice, soils and crop burning": r"^(ags|awb)$|rice|crop|agri\w*(soil|burn)",
-    "3A Livestock": r"^(enf|mnm)$|livestock|enteric|manure|cattle",
-    "3 Agriculture, undivided": r"agri",
+    "3A Livestock": r"^(enf|mnm|agl|mma)$|livestock|enteric|manure|cattle",
+    "3 Agriculture, undivided": r"agri|^agr$",
     "4D Waste water": r"^wwt$|waste_?water|sewage",
     "4A-C Solid waste": r"^swd|landfill|solid_waste",
-    "4 Waste, undivided": r"waste",
-    "1A Fuel combustion": r"^(ene|ind|rco|tro|tnr)($|_(?!proc))|combust|power|^transport|building",
+    "4 Waste, undivided": r"waste|^wst$",
+    "1A Fuel combustion": r"^(ene|ind|rco|tro|tnr)($|_(?!proc))|combust|power|^transport|building"
+    r"|^(res|tra|shp)$|residential|traffic|road|shipping|^ships?$|aviation|aircraft",
     "1B1 Fugitive: coal": r"coal|mine|mining",
     "1B2 Fugitive: oil and gas": r"oil(?<!soil)|gas(?<!biogas)",
-    "1 Energy, undivided": r"^(pro|pro_fff|fff|ref_trf)$|fugitive|fuel|fossil|energy",
-    "2 Industrial processes": r"^(che|iro|nfe|nmm|neu|pru_sol)$|process",
-    NATURAL: r"wetland|termite|fire|seep|lake|ocean|soil",
+    "1 Energy, undivided": r"^(pro|pro_fff|fff|fef|ref|ref_trf)$|fugitive|fuel|fossil|energy",
+    "2 Industrial processes": r"^(che|iro|nfe|nmm|neu|pru_sol|foo_pap|slv)$|process|solvent",
+    "1A and 2 Industry, undivided": r"^industry$",
+    NATURAL: rf"wetland|termite|fire|seep|lake|ocean|soil|lightning|isoprene|{BIOGENIC}",
     UNLISTED_TITLE: f"^{UNLISTED}$",
 }
 

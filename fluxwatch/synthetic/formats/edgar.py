@@ -1,4 +1,4 @@
-"""Inventories in the layout of EDGAR's 2024 flux files."""
+"""Inventories in the layout of EDGAR's flux files: those of 2024, and v8.1's air pollutants."""
 
 from datetime import date
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
+from fluxwatch.adapters.inventory.names import formula
+from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.core.arrays import Floats
 from fluxwatch.core.grid import Grid
 
@@ -16,10 +18,13 @@ def write_edgar(
     """Write one sector on a latitude-longitude grid, under EDGAR's name for it.
 
     ``sector`` is an EDGAR code such as ENF, and ``flux`` is in kg m-2 s-1, ``[y, x]`` for the
-    year or ``[12, y, x]`` for its months.
+    year or ``[12, y, x]`` for its months. NOx is by the mass of NO2, which EDGAR does not state.
     """
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"EDGAR_2024_GHG_{gas.upper()}_{year}_{sector}_flx.nc"
+    prefix, release = (
+        ("v8.1_FT2022_AP", "v8.1ap") if gas in REACTIVE else ("EDGAR_2024_GHG", "EDGARv2024ghg")
+    )
+    path = folder / f"{prefix}_{formula(gas)}_{year}_{sector}_flx.nc"
     with netCDF4.Dataset(path, "w") as dataset:
         dataset.description = sector
         dataset.source = "Fluxwatch, in the layout of EDGAR"
@@ -43,9 +48,9 @@ def write_edgar(
         )
         fluxes.setncatts(
             {
-                "substance": gas.upper(),
+                "substance": formula(gas),
                 "year": str(year),
-                "release": "EDGARv2024ghg",
+                "release": release,
                 "long_name": sector,
                 "description": sector,
                 "units": "kg m-2 s-1",
