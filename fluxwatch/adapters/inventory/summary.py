@@ -14,7 +14,7 @@ from fluxwatch.adapters.inventory.slices import Source, Term, merged, read_sum
 from fluxwatch.adapters.summary import Summary
 from fluxwatch.core.arrays import Bools
 from fluxwatch.core.grid import Grid
-from fluxwatch.core.units import DAY, TG_PER_YEAR, YEAR, Species
+from fluxwatch.core.units import CO, DAY, TG_PER_YEAR, YEAR, Species
 
 
 def summarise(path: Path) -> Summary | None:
@@ -24,6 +24,7 @@ def summarise(path: Path) -> Summary | None:
     """
     if not (gases := gases_of(path)):
         return None
+    gases.sort(key=lambda species: species == CO)  # NOx heads a file of air pollutants
     summaries = {species.name: _describe(path, species) for species in gases}
     return of_gases(summaries, "total_tg_per_year", "sectors")
 
