@@ -18,7 +18,7 @@ from benchmarks.boxes import exactly, open_equations, varied_day
 from benchmarks.timing import Result, cpu_seconds
 from fluxwatch.core.arrays import Floats
 from fluxwatch.transport.chemistry.mechanism import Mechanism
-from fluxwatch.transport.chemistry.reactions import FLOORS, TOLERANCE, reactions
+from fluxwatch.transport.chemistry.reactions import FLOORS, SLOW, TOLERANCE, reactions
 from fluxwatch.transport.chemistry.solver import Solver
 
 CELLS, LANES, SECONDS = 400, 50, 900.0
@@ -80,7 +80,7 @@ def _micm(mechanism: Mechanism, first: Floats, day: Floats, choice: Choice) -> t
 def run() -> Result:
     """Give the nanoseconds for a box and a quarter hour, on one core."""
     numba.set_num_threads(1)
-    solver = Solver(open_equations(table := reactions()), FLOORS, TOLERANCE)
+    solver = Solver(open_equations(table := reactions()), FLOORS, TOLERANCE, slow=SLOW)
     mechanism, (first, day) = solver.mechanism, varied_day(table, CELLS, LANES, SEED)
     exact, watched = first[..., 0].T, [mechanism.species.index(name) for name in _WATCHED]
     for constants in day:

@@ -2,22 +2,33 @@
 
 from pathlib import Path
 
-from fluxwatch.adapters import boundary, inventory, observations, stations, vegetation, weather
+from fluxwatch.adapters import (
+    boundary,
+    inventory,
+    land,
+    monitors,
+    mopitt,
+    observations,
+    stations,
+    vegetation,
+    weather,
+)
 from fluxwatch.adapters.inventory import finn, geotiff, gfed, points, times
 from fluxwatch.adapters.netcdf import REPLACE, damage_named
 from fluxwatch.adapters.summary import Summary
-from fluxwatch.adapters.tropomi import methane
+from fluxwatch.adapters.tropomi import columns, methane
 from fluxwatch.errors import InputError
 
 # Vegetation in WRF's layout would pass for weather, and nearly any text can be read as a table.
 _READERS = (
-    methane, finn, observations, gfed, times, vegetation, weather, boundary, inventory, geotiff,
-    points, stations,
+    methane, columns, mopitt, finn, observations, monitors, gfed, times, vegetation, weather, land,
+    boundary, inventory, geotiff, points, stations,
 )  # fmt: skip
 _KNOWN = (
-    "TROPOMI CH4, OCO-2 Lite, TCCON, ObsPack, NOAA event text, WDCGG, ICARTT, its own netCDF form "
-    "of observations, ERA5, GFS, WRF, GEOS-Chem, CAMS, CF and GeoTIFF inventories, "
-    "CarbonTracker, SeaFlux, FINN, GFED4, TIMES, VPRM's vegetation maps, and tables"
+    "TROPOMI CH4, NO2, HCHO and CO, MOPITT, OCO-2 Lite, TCCON, ObsPack, NOAA event text, WDCGG, "
+    "ICARTT, CNEMC, OpenAQ, its own netCDF form of observations, ERA5, GFS, WRF, GEOS-Chem, CAMS, "
+    "WACCM, CF, MEIC, IOAPI and GeoTIFF inventories, CarbonTracker, SeaFlux, FINN, GFED4, TIMES, "
+    "maps of vegetation and land cover, MEGAN's output, and tables"
 )
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import models, register_model
 
 WIDTH = 16
@@ -27,7 +27,9 @@ overload: Callable[..., Callable[[Callable[..., Any]], Callable[..., Any]]] = ex
 
 _INT = ir.IntType(32)
 _INDICES = ir.VectorType(_INT, WIDTH)
-_SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
+#: The lanes of a ``Traced`` value. Long code runs twice as fast in a loop of whole registers.
+TRACED_WIDTH = WIDTH if "+avx512f" in codegen.get_host_cpu_features() else WIDTH // 2
+_SINGLES = ir.VectorType(ir.FloatType(), TRACED_WIDTH)
 _FLAGS = ("contract", "nsz")
 
 
@@ -48,10 +50,10 @@ def _vector_among(*kinds: Any) -> _VectorType | None:
     return next((kind for kind in kinds if isinstance(kind, _VectorType)), None)
 
 
-def _broadcast(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
+def _broadcast(builder: Any, value: Any, width: int = WIDTH) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
     single = builder.insert_element(empty, value, _INT(0))
-    return builder.shuffle_vector(single, empty, _INDICES(None))
+    return builder.shuffle_vector(single, empty, ir.VectorType(_INT, width)(None))
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -179,6 +181,17 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def store_all(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Do the same where the array is known to have all the lanes, which is faster."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _locate(context, builder, signature, values)[0]
+        builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=4)
+
+    return types.void(array, types.intp, _VectorType(array.dtype)), emit
+
+
+@intrinsic
 def prefetch(typing: Any, array: Any, index: Any, ahead: Any) -> Any:
     """Ask for the memory ``ahead`` bytes past ``array[index]``. A hint is safe at any address."""
 
@@ -199,16 +212,11 @@ class Traced:
     @classmethod
     def filled(cls, builder: Any, number: Any) -> "Traced":
         """Put a compiled number into every lane."""
-        return cls(builder, _broadcast(builder, number))
-
-    @classmethod
-    def element(cls, builder: Any, data: Any, index: int) -> "Traced":
-        """Do so with one element of a contiguous array."""
-        return cls.filled(builder, builder.load(builder.gep(data, [_INT(index)])))
+        return cls(builder, _broadcast(builder, number, TRACED_WIDTH))
 
     @classmethod
     def row(cls, builder: Any, data: Any, index: int) -> "Traced":
-        """Read one row of a contiguous ``[row, WIDTH]``."""
+        """Read the first lanes of a row, where rows are ``WIDTH`` apart."""
         return cls(builder, builder.load(_row(builder, data, index), align=4))
 
     def store(self, data: Any, index: int) -> None:
@@ -224,13 +232,15 @@ class Traced:
 
     def reduced(self, how: str) -> Any:
         """Return the lanes' sum for "fadd", or their greatest for "fmax", as a compiled number."""
-        kind, name = _SINGLES.element, f"llvm.vector.reduce.{how}.v{WIDTH}f32"
+        kind, name = _SINGLES.element, f"llvm.vector.reduce.{how}.v{TRACED_WIDTH}f32"
         call = _call(self._builder, name, kind, *[kind(0)] * (how == "fadd"), self._value)
         call.fastmath.add("reassoc")
         return call
 
     def _operand(self, other: "Traced | float") -> Any:
-        return other._value if isinstance(other, Traced) else _SINGLES([float(other)] * WIDTH)
+        return (
+            other._value if isinstance(other, Traced) else _SINGLES([float(other)] * TRACED_WIDTH)
+        )
 
     def _emit(self, name: str, a: "Traced | float", b: "Traced | float") -> "Traced":
         value = _instruction(name)(self._builder, self._operand(a), self._operand(b))

@@ -17,6 +17,7 @@ from fluxwatch.jobs.files import has_settled, matching, signature
 from fluxwatch.jobs.input_file import DayFiles, InputFile
 from fluxwatch.jobs.prepare import span_of
 from fluxwatch.jobs.prepare_orbits import role_by_name
+from fluxwatch.jobs.prepare_stations import site_list_stamp
 from fluxwatch.jobs.reader import HostileFileError, Reader
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.ledger.files import Examined
@@ -35,17 +36,23 @@ class Catalogue:
             list(settings.species.gases),
             settings.domain.model_dump(exclude={"regions", "focus", "borders"}),
             settings.observations.stations.model_dump(
-                include={"time_zone", "date_order", "decimal_mark"}
+                include={"time_zone", "date_order", "decimal_mark", "reference_celsius"}
             ),
         )
         self._context = hashlib.sha256(repr(context).encode()).hexdigest()[:8]
         self._downloads = list(map(settings.downloads_of, settings.sources.in_use()))
+        lists = site_list_stamp(settings).encode()
+        self._lists = hashlib.sha256(lists).hexdigest()[:8] if lists else ""
         self._known: dict[tuple[str, str], Examined] = {}
         #: The roles in which some file is still being written.
         self.unsettled: set[Role] = set()
         #: The sound files that have changed since the last look, and whether their paths are new.
         self.arrivals: list[tuple[InputFile, bool]] = []
         self.files: DayFiles = {role: self._list(role, self._find(role)) for role in get_args(Role)}
+
+    def lists(self, role: Role) -> str:
+        """Return a token of the lists of sites, on which a role's files depend too."""
+        return self._lists if role == "stations" else ""
 
     def quarantine(self, bad_files: Iterable[InputFile]) -> None:
         """Leave files that now have a ``problem`` unopened from here on, until they change."""
@@ -68,6 +75,9 @@ class Catalogue:
             matching(table.boundary, required_by=f"{key}.boundary")
         # Several roles may share a folder.
         paths = matching(self._settings.inputs(role))
+        if role == "stations":
+            lists = matching(self._settings.observations.stations.site_lists)
+            return [path for path in paths if path not in lists]
         if role in ORBITS:
             return [path for path in paths if role_by_name(path) in (None, role)]
         return [path for path in paths if role not in BOUNDARIES or serves(role, path)]
@@ -84,7 +94,7 @@ class Catalogue:
             try:
                 status = path.stat()
                 file = InputFile(role, path, origin, signature(status))
-                stamp = f"{file.signature}-{status.st_ctime_ns}-{self._context}"
+                stamp = f"{file.signature}-{status.st_ctime_ns}-{self._context}{self.lists(role)}"
                 is_same = old is not None and old.signature == stamp
                 settle = self._settings.service.settle_seconds
                 if not (is_same or self._is_download(path) or has_settled(path, status, settle)):

@@ -31,6 +31,7 @@ from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import SettingsError
 from fluxwatch.jobs.files import matching
 from fluxwatch.jobs.prepare_additions import Additions, nox_basis, prepare_additions
+from fluxwatch.jobs.prepare_biogenic import Biogenic
 from fluxwatch.jobs.prepare_exchange import Exchanges
 from fluxwatch.jobs.prepare_profiles import hourly_fluxes, prepare_profiles, with_hours
 from fluxwatch.jobs.prepare_regional import Overlay
@@ -46,7 +47,8 @@ class Fluxes:
         self._settings, self._name, self._grid = settings, name, grid
         self._gas, self._key = settings.species.gases[name], f"species.{name}"
         # What the land and the sea give is worked out hour by hour, and is in no inventory.
-        self._natural = Exchanges(settings, grid) if name == "co2" else None
+        self._biogenic = Biogenic(settings, name, grid) if name in ("nox", "nmvoc") else None
+        self._natural = Exchanges(settings, grid) if name == "co2" else self._biogenic
         self._modelled = self._natural.sectors if self._natural else []
         self._listed = lru_cache(maxsize=1)(self._regridded)  # most days repeat the one before
 
@@ -72,6 +74,10 @@ class Fluxes:
         if self._natural:
             by_hour |= self._natural.on(day, weather, record, paths)
         return *with_hours(sources, by_hour), paths
+
+    def by_land_cover(self, day: date) -> dict[str, Floats]:
+        """Return each class of land's share ``[y, x]`` of the biogenic flux, if that is known."""
+        return self._biogenic.by_land_cover(day) if self._biogenic else {}
 
     @cached_property
     def _inventories(self) -> tuple[Inventory, Inventory]:

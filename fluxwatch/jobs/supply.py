@@ -51,6 +51,7 @@ class Supply:
         return {
             role: [
                 hashlib.sha256(f"{one.origin!r} {one.signature}".encode()).hexdigest()[:12]
+                + self.catalogue.lists(role)
                 for one in files
                 if not one.problem
             ]

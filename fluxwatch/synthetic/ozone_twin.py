@@ -67,7 +67,7 @@ tropomi_no2.files = "inputs/tropomi"
 tropomi_hcho.files = "inputs/tropomi"
 tropomi_co.files = "inputs/tropomi"
 stations.files = "inputs/stations/china_sites_*"
-stations.site_lists = "inputs/stations/site_list*"
+stations.site_lists = "inputs/stations/site_lists"
 
 # For a country that the air crosses in two days.
 [filter]

@@ -71,7 +71,7 @@ class OzoneWorld(CarbonWorld):
         return lon.round(4), lat.round(4)
 
     def sources(self, gas: str, grid: Grid, *, true: bool) -> dict[str, Floats]:
-        """Return each sector's flux in kg m-2 s-1, on a grid that is a little wider than ``BOX``."""
+        """Return each sector's flux in kg m-2 s-1, on a grid a little wider than ``BOX``."""
         (x, y), fluxes = kilometres(*grid.centres), {}
         for name, (total, size) in _SECTORS[gas].items():
             kind, count = ("plants", _PLANTS) if name == "ENE" else ("cities", _CITIES)
@@ -102,7 +102,7 @@ class OzoneWorld(CarbonWorld):
         return Land.of({name: one / whole for name, one in cover.items()}, leaves)
 
     def biogenic_factor(self, gas: str, grid: Grid) -> Floats:
-        """Return by what the truth differs from the model. As in paper 001, all NMVOC err one way."""
+        """Return the truth over the model. As in paper 001, plants and people err the same way."""
         (factor, error), is_wrong = _BIOGENIC_ERRORS[gas], not self.inventory_is_true
         pattern = np.exp(error * self._pattern(f"{gas} biogenic", grid) - error**2 / 2)
         return np.asarray((factor ** self._sign(gas) * pattern) ** is_wrong)

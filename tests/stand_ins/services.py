@@ -212,6 +212,7 @@ class Services:
             files[key] = lambda y=year, m=month: made(
                 grids.gfed, self.folder, y, m, self._size(0.25, 5)
             )
+        files |= land.files(made, self.folder, self.is_full_size)
         return self._bucket(request, path, files)
 
     def _boundary(self, request, path):

@@ -5,11 +5,17 @@ import pytest
 from benchmarks.boxes import FITTING, exactly, open_equations, read_curves, run_cases, varied_day
 from fluxwatch.transport.chemistry.mechanism import Mechanism
 from fluxwatch.transport.chemistry.rates import Conditions
-from fluxwatch.transport.chemistry.reactions import FLOORS, NITROGEN_SPECIES, TOLERANCE, reactions
+from fluxwatch.transport.chemistry.reactions import (
+    FLOORS,
+    NITROGEN_SPECIES,
+    SLOW,
+    TOLERANCE,
+    reactions,
+)
 from fluxwatch.transport.chemistry.solver import Solver
 
 TABLE = reactions()
-SOLVER = Solver(open_equations(TABLE), FLOORS, TOLERANCE)
+SOLVER = Solver(open_equations(TABLE), FLOORS, TOLERANCE, slow=SLOW)
 SPECIES = SOLVER.mechanism.species
 
 

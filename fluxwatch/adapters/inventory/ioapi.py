@@ -7,21 +7,19 @@ from pathlib import Path
 
 import netCDF4
 import numpy as np
-import pyproj
 
 from fluxwatch.adapters.inventory import axes, nox
 from fluxwatch.adapters.inventory.mechanisms import organic, organics_among
 from fluxwatch.adapters.inventory.names import MEIC, TOTAL, gas_called, sector_named
 from fluxwatch.adapters.inventory.slices import Source, in_order
 from fluxwatch.adapters.inventory.units import EmissionUnit, parse_unit
+from fluxwatch.adapters.ioapi import FAULTS, ioapi_grid
 from fluxwatch.adapters.netcdf import Variable, attribute
-from fluxwatch.core.grid import Grid, lambert_projection
 from fluxwatch.core.units import EMITTED, NMVOC, NOX, Species, UnitError
 from fluxwatch.core.windows import Window
 from fluxwatch.errors import InputError
 
 _AXES = "TSTEP", "LAY", "ROW", "COL"
-_LATITUDE_LONGITUDE, _LAMBERT = 1, 2
 _SECTORS = "agriculture", "industry", "power", "residential", "transportation"
 _OXIDES = "NO", "NO2", "HONO"  # emission processors split NOx into these
 
@@ -45,9 +43,9 @@ def scan(path: Path, dataset: netCDF4.Dataset, species: Species) -> tuple[list[S
     if not (names := [name for name in maps if name in parts or gas_called(name) == species.name]):
         return [], []
     try:
-        layout = in_order(_grid(dataset), ("ROW", "COL"))
+        layout = in_order(ioapi_grid(dataset), ("ROW", "COL"))
         periods = _periods(dataset) or [axes.stated_period(path, maps[names[0]])]
-    except (AttributeError, LookupError, ValueError, pyproj.exceptions.CRSError) as error:
+    except FAULTS as error:
         cause = f"its grid or its times cannot be used ({error})"
         raise InputError(path, cause, "Correct its IOAPI attributes, or save it as CF") from error
     sources = []
@@ -108,21 +106,6 @@ def _sector(path: Path, species: Species) -> str:
     known = (name for name in _SECTORS for word in words if word[2:] and name.startswith(word))
     own = TOTAL if "all" in words else sector_named(" ".join(words), species)
     return next(known, own or TOTAL)
-
-
-def _grid(dataset: netCDF4.Dataset) -> Grid:
-    x, y = (
-        float(dataset.getncattr(f"{axis}ORIG"))
-        + float(dataset.getncattr(f"{axis}CELL")) * np.arange(len(dataset.dimensions[cells]) + 1)
-        for axis, cells in (("X", "COL"), ("Y", "ROW"))
-    )
-    if dataset.GDTYP == _LATITUDE_LONGITUDE:
-        return Grid(x, y)
-    if dataset.GDTYP != _LAMBERT:
-        raise ValueError(f"GDTYP is {dataset.GDTYP}, and only 1 and 2 are read")
-    projection = lambert_projection((dataset.P_ALP, dataset.P_BET), dataset.P_GAM, dataset.YCENT)
-    east, north = pyproj.Proj(projection)(dataset.XCENT, dataset.YCENT)  # may be off the meridian
-    return Grid(x + east, y + north, projection)
 
 
 def _periods(dataset: netCDF4.Dataset) -> list[Window]:

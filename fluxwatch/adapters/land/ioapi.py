@@ -1,41 +1,26 @@
-"""The grid and the times of a file in CMAQ's IOAPI layout."""
+"""The grid and the times of MEGAN's output for CMAQ."""
 
 from datetime import UTC, datetime
 from pathlib import Path
 
 import netCDF4
 import numpy as np
-import pyproj
 
 from fluxwatch.adapters.cf_grid import Layout
-from fluxwatch.adapters.netcdf import Variable
-from fluxwatch.core.grid import Grid, lambert_projection
+from fluxwatch.adapters.inventory.slices import in_order
+from fluxwatch.adapters.ioapi import FAULTS, ioapi_grid
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import InputError
 
 _UNCHANGED = "Use the file as MEGAN wrote it, on a Lambert grid or one of degrees"
 
 
-def layout(path: Path, dataset: netCDF4.Dataset, variable: Variable) -> Layout:
-    """Work out the grid from the file's attributes."""
+def layout(path: Path, dataset: netCDF4.Dataset) -> Layout:
+    """Return the layout of the file's maps."""
     try:
-        *_, y, x = variable.dimensions
-        rows, columns = (np.arange(size) for size in variable.shape[-2:])
-        if (rows.size, columns.size) != (int(dataset.NROWS), int(dataset.NCOLS)):
-            raise ValueError("it was cropped without changing NROWS and NCOLS")
-        projection, west, south = None, float(dataset.XORIG), float(dataset.YORIG)
-        if (kind := int(dataset.GDTYP)) == 2:
-            parallels = float(dataset.P_ALP), float(dataset.P_BET)
-            centre = float(dataset.XCENT), float(dataset.YCENT)
-            projection = lambert_projection(parallels, float(dataset.P_GAM), centre[1])
-            west, south = np.add((west, south), pyproj.Proj(projection)(*centre))
-        elif kind != 1:
-            raise ValueError(f"its GDTYP is {kind}")
-        x_edges = west + float(dataset.XCELL) * np.arange(columns.size + 1)
-        grid = Grid(x_edges, south + float(dataset.YCELL) * np.arange(rows.size + 1), projection)
-    except (AttributeError, ValueError, pyproj.exceptions.ProjError) as error:
+        return in_order(ioapi_grid(dataset), ("ROW", "COL"))
+    except FAULTS as error:
         raise InputError(path, f"its grid cannot be used ({error})", _UNCHANGED) from error
-    return Layout(grid, (y, x), rows, columns, np.ones(columns.size))
 
 
 def periods(path: Path, dataset: netCDF4.Dataset) -> list[Window]:

@@ -73,7 +73,7 @@ def scan(path: Path, gas: str) -> list[Source]:
             return []
         axis: str | None
         if "TFLAG" in dataset.variables:
-            layout = ioapi.layout(path, dataset, variable)
+            layout = ioapi.layout(path, dataset)
             axis, periods = "TSTEP", ioapi.periods(path, dataset)
         else:
             layout = read_layout(path, dataset, variable)
@@ -84,7 +84,7 @@ def scan(path: Path, gas: str) -> list[Source]:
             cause = f"{variable.name!r} cannot be read: {error}"
             raise InputError(path, cause, "Set its units to 'mol/s' or 'kg m-2 s-1'") from error
         spans = tuple(periods or [stated_period(path, variable)])
-        return [Source(path, variable.name, gas, (), axis, (), spans, layout, unit, None, False)]
+        return [Source(path, variable.name, gas, spans, layout, unit, time_axis=axis)]
 
 
 def flux_unit(variable: Variable, gas: str) -> EmissionUnit:

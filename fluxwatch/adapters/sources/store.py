@@ -23,7 +23,7 @@ log = structlog.get_logger()
 PARTS = ".parts"
 _RAW, _SIZES, _FAILED = ".raw", ".sizes", ".failed"
 _CONNECTIONS = 4  # the Copernicus Data Space's limit, and polite elsewhere
-_ROOM = 1_000_000_000  # bytes, for the whole files on their way through
+_ROOM = 4_000_000_000  # bytes, for the whole files on their way through
 
 #: Writes the part of a download (the first path) that lies around a grid to the second path.
 Trim = Callable[[Path, Path, Grid], None]

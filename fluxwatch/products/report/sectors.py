@@ -9,7 +9,13 @@ from fluxwatch.products.totals import BIOSPHERE
 _GWP = {"AR4-100": 25.0, "AR5-100": 28.0, "AR6-100": 27.9, "AR6-20": 81.2}
 
 #: What each gas's total is of.
-TITLES = {"ch4": "Methane", "co2": "Fossil CO\N{SUBSCRIPT TWO}"}
+TITLES = {
+    "ch4": "Methane",
+    "co2": "Fossil CO\N{SUBSCRIPT TWO}",
+    "nox": "NOx",
+    "nmvoc": "NMVOC",
+    "co": "CO",
+}
 
 NATURAL, UNASSIGNED = "Natural sources and wildfires", "Not assigned"
 UNLISTED_TITLE = "Sources missing from the inventory"

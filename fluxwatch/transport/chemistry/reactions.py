@@ -51,7 +51,9 @@ FAST_SHARE = 0.31
 NITROGEN_SPECIES = "NO", "NO2", "PAN", "ONIT", "HNO3"
 #: What the solver watches, and in ppb the amounts below which errors count as absolute.
 FLOORS = {"O3": 0.1, "NO2": 0.02, "HCHO": 0.05}
-TOLERANCE = 0.02
+TOLERANCE = 0.01
+#: Those that last for an hour or more, even at noon.
+SLOW = "CO", "FVOC", "SVOC", "HCHO", "OVOC", "ONIT", "H2O2", "MOOH", "HNO3"
 #: The species that the wind carries, of which the first are emitted. The rest last for seconds.
 EMITTED = "NO", "NO2", "CO", "FVOC", "SVOC", "ISOP"
 CARRIED = *EMITTED, "O3", "HCHO", "OVOC", "PAN", "ONIT", "H2O2", "MOOH"

@@ -19,6 +19,7 @@ from fluxwatch.transport.chemistry.reactions import (
     DEPOSITION,
     EMITTED,
     FLOORS,
+    SLOW,
     TOLERANCE,
     reactions,
 )
@@ -51,7 +52,7 @@ class Reactor:
     ) -> None:
         self._transport, self._weather, self._mesh = transport, weather, transport.mesh
         self._table = table or reactions() | DEPOSITION
-        self._solver = Solver(self._table, FLOORS, TOLERANCE, CARRIED)
+        self._solver = Solver(self._table, FLOORS, TOLERANCE, CARRIED, SLOW)
         self._surface, self._factors, self._watched = (land, aerosol), factors, watched
         self._marks = [seconds(air.time - weather[0].time) for air in weather]
         self._interval, self._done = -1, 0.0
@@ -133,4 +134,4 @@ class Reactor:
     @cached_property
     def _counting(self) -> Solver:
         order = *self._solver.mechanism.species, *COUNTERS
-        return Solver(with_counters(self._table), FLOORS, TOLERANCE, order)
+        return Solver(with_counters(self._table), FLOORS, TOLERANCE, order, SLOW)

@@ -1,6 +1,6 @@
 """One step of the two-stage Rosenbrock method ROS2 (Verwer et al. 1999), on any kind of value."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from fluxwatch.transport.chemistry.mechanism import Mechanism, Value
 
@@ -14,13 +14,16 @@ def step(
     constants: Sequence[Value],
     factors: Mapping[str, Value],
     seconds: Value,
+    slow: Collection[int] = (),
 ) -> tuple[list[Value], list[Value]]:
     """Return the amounts after some seconds, and an estimate of each one's error.
 
-    Like the equations, it conserves any sum of atoms.
+    Like the equations, it conserves any sum of atoms. It keeps that and its order with any column
+    of the Jacobian left out, which spares much work and is stable for the ``slow`` species.
     """
     # The stages solve (J - 1 / (gamma h)) u = f, which spares scaling J, and u is -gamma h k.
     matrix, shift = mechanism.jacobian(amounts, constants, factors), 1 / (_GAMMA * seconds)
+    matrix = {place: slope for place, slope in matrix.items() if place[1] not in slow}
     for index in range(len(amounts)):
         matrix[index, index] = matrix.get((index, index), 0) - shift
     solve = _factorised(matrix, len(amounts))
@@ -29,7 +32,10 @@ def step(
     there, twice = mechanism.tendencies(guess, constants, factors), 2 * shift
     second = solve([f + twice * u for f, u in zip(there, first, strict=True)])
     errors = [(-0.5 / _GAMMA) * (u + v) for u, v in zip(first, second, strict=True)]
-    return [y + error for y, error in zip(guess, errors, strict=True)], errors
+    # That is the error of the first-order guess, which overstates what has died away within the
+    # step. One more solution damps just that (Shampine and Baca 1984).
+    damped = solve([shift * error for error in errors])
+    return [y + error for y, error in zip(guess, errors, strict=True)], damped
 
 
 def _factorised(
