@@ -38,7 +38,7 @@ def demo(
     case: Annotated[Case, typer.Option(help="Which world.")] = Case.METHANE,
     days: Annotated[
         int | None,
-        typer.Option(min=1, help="Days to publish, spin-up included: 30, or of ozone 18."),
+        typer.Option(min=1, help="Days to publish, spin-up included: 30, or of ozone 16."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="Which draw of the world.")] = 0,
     no_run: Annotated[bool, typer.Option("--no-run", help="Only write the files.")] = False,
@@ -47,7 +47,7 @@ def demo(
     """Write a synthetic world in the real file formats, run it, and score it against its truth."""
     from fluxwatch.jobs.demo import WORLDS, score_demo, write_demo
 
-    world, days = WORLDS[case](seed), days or (18 if case is Case.OZONE else 30)
+    world, days = WORLDS[case](seed), days or (16 if case is Case.OZONE else 30)
     with progress_bar("Writing synthetic inputs") as progress:
         config = write_demo(folder, world, days, progress)
     settings = load_settings(config)

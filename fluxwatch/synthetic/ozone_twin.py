@@ -50,7 +50,7 @@ _MOLES = {
 _BIOGENIC = {"nox": ("NO", NOX.molar_mass), "nmvoc": ("ISOP", ISOPRENE_MOLAR_MASS)}
 
 _SETTINGS = (
-    PLACE_SETTINGS
+    PLACE_SETTINGS.replace("regions =", "layers = 12\nregions =")
     + """\
 [species]
 nox.inventory = "inputs/inventory"
@@ -69,8 +69,9 @@ tropomi_co.files = "inputs/tropomi"
 stations.files = "inputs/stations/china_sites_*"
 stations.site_lists = "inputs/stations/site_lists"
 
-# For a country that the air crosses in two days.
+# The air crosses this country in two days. The members are few, so that the demo is quick.
 [filter]
+members = 28
 lag_days = 2
 """
 )

@@ -21,7 +21,7 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.windows import HOUR
 from fluxwatch.synthetic.twin import write_weather
 from fluxwatch.synthetic.world import World
-from tests.stand_ins import grids
+from tests.stand_ins import grids, land
 from tests.stand_ins.orbits import ROLES, Orbit, blended_from
 from tests.stand_ins.server import Reply, as_file, as_json
 from tests.stand_ins.weather import gfs_file, sunlight

@@ -91,10 +91,10 @@ def flux_unit(variable: Variable, gas: str) -> EmissionUnit:
     """Read a variable's unit, or raise ``UnitError``."""
     (element, element_mass), species = _ELEMENTS[gas], _WRITTEN[gas]
     text, of_element = re.subn(rf"(?<=g) ?\(?{element}\b\)?", "", attribute(variable, "units"))
-    factor, per_area = parse_rate(text, species)
-    moles = factor / (element_mass if of_element else species.molar_mass)
+    unit = parse_rate(text, species)
+    moles = unit.factor / (element_mass if of_element else species.molar_mass)
     return EmissionUnit(
-        moles * (NOX if gas == "nox" else species).molar_mass, per_area, "second", False
+        moles * (NOX if gas == "nox" else species).molar_mass, unit.per_area, "second", False
     )
 
 

@@ -37,9 +37,9 @@ _BLOCK = 64  # cells that a thread takes with one set of buffers
 
 
 class Solver:
-    """Advances ``[cell, species, lane]``. Sixteen lanes share their steps, and the lanes that are
-    left over join those of the next cells.
+    """Advances ``[cell, species, lane]``.
 
+    Sixteen lanes share their steps, and the lanes that are left over join those of the next cells.
     A step's error in each species of ``floors`` must stay under ``tolerance`` times the sum of its
     amount and its floor. The others, such as radicals, follow those. ``first`` orders the species,
     and ``slow`` names those that outlast any step.
