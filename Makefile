@@ -23,7 +23,7 @@ benchmarks: .venv/.development
 
 # Needs uv. Keeps the present pins where it can; delete the file to take the newest releases.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
+	uv pip compile --quiet --python-platform linux --python-version 3.14 --all-extras --no-annotate \
 		--custom-compile-command "make lock" --output-file requirements.lock pyproject.toml
 
 # Also forgets the compiled kernels.

@@ -15,7 +15,7 @@ QUICK = (
     "table",
     "report",
 )
-SLOW = "skill", "carbon", "spread", "preview", "alerts", "kills", "soak"
+SLOW = "skill", "carbon", "ozone", "ozone_day", "spread", "preview", "alerts", "kills", "soak"
 
 
 def main() -> None:

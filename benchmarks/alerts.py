@@ -63,5 +63,7 @@ def run() -> Result:
             kind: sum(any(one["kind"] == kind for one in listed) for listed in quiet)
             for kind in ("region", "cells", "observations")
         },
-        "days_to_find_a_release": list(map(_days_to_find, releases, runs[len(SEEDS) :])),
+        "days_to_find_a_release": list(
+            map(_days_to_find, releases, runs[len(SEEDS) :], strict=True)
+        ),
     }

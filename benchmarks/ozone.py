@@ -21,7 +21,7 @@ from fluxwatch.synthetic.ozone_twin import true_flux
 from fluxwatch.synthetic.ozone_world import OzoneWorld
 from fluxwatch.transport.chemistry.pathways import SIGNS
 
-SEEDS, DAYS = range(1, 6), 20
+SEEDS, DAYS = range(1, 6), 16
 _JUDGES = {"hcho": "satellite", "no2": "withheld sites", "o3": "withheld sites"}
 
 
@@ -52,8 +52,8 @@ def measure(domain: Domain, world: OzoneWorld, days: Sequence[PreparedDay]) -> d
             found[f"{kind[0]}_bias_{run}"] = by_kind[run][kind] - by_kind["observed"][kind]
     terms = forward.pathways[0, ..., -1]
     gap = np.einsum("p,pyx->yx", SIGNS, terms[:-1]) - terms[-1]
-    found["budget_gap"] = np.abs(gap).sum() / terms[:-1].sum()
-    found["six_pathways_share"] = terms[:6].sum() / terms[:-2].sum()
+    found["budget_gap"] = float(np.abs(gap).sum() / terms[:-1].sum())
+    found["six_pathways_share"] = float(terms[:6].sum() / terms[:-2].sum())
     return {key: float(value) for key, value in found.items()}
 
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import requests
 import tomli_w
@@ -20,8 +20,6 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from fluxwatch.config import Settings, load_settings
 from fluxwatch.products.folders import sha256
-
-T = TypeVar("T")
 
 #: Makes the demo's run coarse enough to be quick.
 QUICK = {"domain.cell_degrees": 1, "domain.layers": 6, "filter.members": 12, "filter.lag_days": 2}
@@ -48,7 +46,7 @@ def checksums(folder: Path) -> dict[str, str]:
     return {str(path.relative_to(folder)): sha256(path) for path in files}
 
 
-def eventually(check: Callable[[], T], seconds: float = 120) -> T:
+def eventually[T](check: Callable[[], T], seconds: float = 120) -> T:
     """Return the first true result of ``check``."""
     deadline = time.monotonic() + seconds
     while not (result := check()):

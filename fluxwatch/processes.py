@@ -79,7 +79,7 @@ class Child:
         """Wait for the next message, and raise what the function raised."""
         try:
             message: Logged | Returned | FluxwatchError = self.connection.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             status = self._process.wait()
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             raise ChildLostError(Fault.CRASH, str(how)) from None

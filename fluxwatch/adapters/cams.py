@@ -30,7 +30,7 @@ _DOWNLOAD = re.compile(rf"cams\.(ch4|co2|ch4-co2|co2-ch4|{CHEMISTRY})\.\d{{4}}-\
 _AS_DELIVERED = "Use the file as the Atmosphere Data Store delivers it"
 
 
-def gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
+def gas_in(dataset: netCDF4.Dataset, species: Species) -> Variable | None:
     """Return a gas's mass mixing ratio on levels."""
     for name in _NAMES.get(species.name, (species.name,)):
         variable = dataset.variables.get(name)

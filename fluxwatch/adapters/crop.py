@@ -22,12 +22,12 @@ class Crop:
     columns: Ints
 
     @classmethod
-    def whole(cls, source: Grid) -> "Crop":
+    def whole(cls, source: Grid) -> Crop:
         """Take every cell."""
         return cls(source, np.arange(source.shape[0]), np.arange(source.shape[1]))
 
     @classmethod
-    def around(cls, domain: Grid, source: Grid, path: Path) -> "Crop":
+    def around(cls, domain: Grid, source: Grid, path: Path) -> Crop:
         """Take the cells under ``domain`` and a margin, from the grid of the file at ``path``."""
         if not source.contains(*domain.centres).all():
             raise InputError(

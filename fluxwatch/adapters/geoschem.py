@@ -27,7 +27,7 @@ _KINDS = {
 _USE_ORIGINAL = "Use a Restart, BoundaryConditions or SpeciesConc file as GEOS-Chem wrote it"
 
 
-def gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
+def gas_in(dataset: netCDF4.Dataset, species: Species) -> Variable | None:
     """Return a gas's mole fraction."""
     return dataset.variables.get(f"{_prefix(dataset)}_{species.name.upper()}")
 

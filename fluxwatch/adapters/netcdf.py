@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import cftime
 import netCDF4
@@ -16,7 +16,7 @@ from fluxwatch.errors import InputError
 
 REPLACE = "Download or copy the file again"
 SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")  # a netCDF file's first bytes
-Variable: TypeAlias = "netCDF4.Variable[Any]"
+type Variable = "netCDF4.Variable[Any]"
 
 _TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 4, 6: 8, 7: 1, 8: 2, 9: 4, 10: 8, 11: 8}
 
@@ -55,7 +55,7 @@ def is_netcdf(path: Path) -> bool:
         return stream.read(4).startswith(SIGNATURES)
 
 
-def attribute(owner: "netCDF4.Dataset | Variable", name: str) -> str:
+def attribute(owner: netCDF4.Dataset | Variable, name: str) -> str:
     """Return an attribute as text, which is empty if there is none."""
     return str(owner.getncattr(name)).strip() if name in owner.ncattrs() else ""
 
@@ -86,7 +86,7 @@ def _is_cut_netcdf3(stream: BinaryIO) -> bool:
         return False
     try:
         return size < _Header(stream, size).end_of_data()
-    except (EOFError, LookupError):
+    except EOFError, LookupError:
         return True
 
 

@@ -24,7 +24,7 @@ FORECAST = "f.e22.beta02.FWSD.f09_f09_mg17.cesm2_2_beta02.forecast.001.cam.h3.%Y
 _KEEP = f"Use a file as the model wrote it, or a part that keeps {', '.join(COORDINATES)}"
 
 
-def gas_in(dataset: netCDF4.Dataset, species: Species) -> "Variable | None":
+def gas_in(dataset: netCDF4.Dataset, species: Species) -> Variable | None:
     """Return a gas's mole fraction."""
     is_cam = not dataset.variables.keys().isdisjoint({"hyam", "datesec"})
     return dataset.variables.get(species.name.upper()) if is_cam else None

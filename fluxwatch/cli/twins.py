@@ -126,7 +126,7 @@ def _print_comparisons(results: list[dict[str, Any]]) -> None:
     print_table("Observed minus modelled, in ppb", ("Method", "Gas", "Seen by", *runs), rows)
 
 
-def _as_json(score: "Score | None") -> dict[str, object]:
+def _as_json(score: Score | None) -> dict[str, object]:
     return {
         "error_reduction": {
             "cell": score and score.cell_error_reduction,

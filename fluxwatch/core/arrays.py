@@ -1,7 +1,7 @@
 """Array types, and the one way in which kernels are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -13,7 +13,6 @@ Bools = NDArray[np.bool_]
 Labels = NDArray[np.str_]
 Times = NDArray[np.datetime64]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Python's error model guards every division, which keeps a loop from being vectorised.
 _OPTIONS = {
@@ -24,7 +23,7 @@ _OPTIONS = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function for one thread.
 
     Kernels that call each other must share a file: numba's cache does not notice a change to a
@@ -33,7 +32,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-def inner_kernel(function: Function) -> Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a part of a kernel that allocates nothing, to be merged into its callers.
 
     Without reference counts, slicing an array is free and threads do not contend for it.
@@ -44,6 +43,6 @@ def inner_kernel(function: Function) -> Function:
     )
 
 
-def parallel_kernel(function: Function) -> Function:
+def parallel_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function whose ``numba.prange`` loops run on all threads."""
     return cast(Function, numba.njit(parallel=True, **_OPTIONS)(function))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyproj
@@ -20,7 +21,7 @@ def lambert_projection(parallels: tuple[float, float], meridian: float, latitude
     )
 
 
-def wrap_longitude(lon: Floats, centre: Floats | float = 0.0) -> Floats:
+def wrap_longitude(lon: Floats | np.floating[Any], centre: Floats | float = 0.0) -> Floats:
     """Shift longitudes by whole turns to within 180 degrees of ``centre``."""
     return lon - 360.0 * np.floor((lon - centre + 180.0) / 360.0)
 
@@ -61,7 +62,7 @@ class Grid:
                 raise ValueError("a grid needs two or more strictly ascending edges on each axis")
 
     @classmethod
-    def from_box(cls, west: float, south: float, east: float, north: float, step: float) -> "Grid":
+    def from_box(cls, west: float, south: float, east: float, north: float, step: float) -> Grid:
         """Tile a box with cells of about ``step`` degrees. ``east < west`` spans the dateline."""
         east += 360.0 * (east <= west)
         columns, rows = (max(1, round(span / step)) for span in (east - west, north - south))
@@ -70,7 +71,7 @@ class Grid:
     @classmethod
     def from_centre(
         cls, projection: str, centre: tuple[float, float], cells: tuple[int, int], step: float
-    ) -> "Grid":
+    ) -> Grid:
         """Place ``cells`` (along x, along y) of ``step`` metres around a longitude and latitude."""
         x_edges, y_edges = (
             middle + step * (np.arange(count + 1) - count / 2)

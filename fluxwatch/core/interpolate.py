@@ -19,7 +19,7 @@ class Stencil:
     weights: Floats
 
     @classmethod
-    def around(cls, grid: Grid, lon: Floats, lat: Floats) -> "Stencil":
+    def around(cls, grid: Grid, lon: Floats, lat: Floats) -> Stencil:
         """Find bilinear weights. Beyond the outermost cell centres the edge's value holds."""
         x, y = grid.project(lon.ravel(), lat.ravel())
         rows, columns = grid.shape
@@ -38,7 +38,7 @@ class Stencil:
         return cls(np.stack(cells, axis=-1), np.stack(weights, axis=-1))
 
     @classmethod
-    def sharp(cls, grid: Grid, lon: Floats, lat: Floats) -> "Stencil":
+    def sharp(cls, grid: Grid, lon: Floats, lat: Floats) -> Stencil:
         """Find the weights of sixteen cells that give a point's own value, from the cells' means.
 
         They are exact for a parabola, where the bilinear ones cut off every peak.
@@ -50,7 +50,9 @@ class Stencil:
 
     def apply(self, values: Floats) -> Floats:
         """Turn ``[..., y, x]`` into ``[level, point]``, with one level if there were none."""
-        levels = np.ascontiguousarray(values, np.float32).reshape(-1, np.prod(values.shape[-2:]))
+        levels = np.ascontiguousarray(values, np.float32).reshape(
+            -1, values.shape[-2] * values.shape[-1]
+        )
         return _blend(levels, self.cells, self.weights)
 
 

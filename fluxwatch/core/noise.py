@@ -30,7 +30,7 @@ def smooth_noise(
 
     ``lengths`` are in cells along ``(y, x)``.
     """
-    along_y, along_x = map(correlation_root, shape, lengths)
+    along_y, along_x = map(correlation_root, shape, lengths, strict=True)
     white = rng.standard_normal((along_y.shape[1], along_x.shape[1], members), np.float32)
     # einsum, unlike a threaded BLAS, sums in the same order on any number of cores.
     rows = np.einsum("xb,abm->axm", along_x, white)

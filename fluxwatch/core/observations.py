@@ -71,7 +71,7 @@ class Observations:
         value: Floats,
         error: Floats,
         altitude: Floats | float = np.nan,
-    ) -> "Observations":
+    ) -> Observations:
         """Make samples to be assimilated: of stations, or of aircraft if ``height`` is infinite."""
         size = value.size
         return cls(
@@ -99,7 +99,7 @@ class Observations:
         )
 
     @classmethod
-    def none(cls) -> "Observations":
+    def none(cls) -> Observations:
         """Make an empty set."""
         labels, numbers, times = np.empty(0, np.str_), np.empty(0), np.empty(0, "datetime64[ms]")
         return cls.at_points(
@@ -108,14 +108,14 @@ class Observations:
         )  # fmt: skip
 
     @classmethod
-    def join(cls, parts: Sequence["Observations"]) -> "Observations":
+    def join(cls, parts: Sequence[Observations]) -> Observations:
         """Put sets end to end. Those with fewer layers gain empty ones of no weight."""
         parts = parts or [cls.none()]
         layers = max(part.weights.shape[1] for part in parts)
         padded = [part._with_layers(layers).arrays() for part in parts]
         return cls(**{name: np.concatenate([p[name] for p in padded]) for name in padded[0]})
 
-    def _with_layers(self, layers: int) -> "Observations":
+    def _with_layers(self, layers: int) -> Observations:
         extra = (0, 0), (0, layers - self.weights.shape[1])
         return replace(
             self,
@@ -131,7 +131,7 @@ class Observations:
     def __len__(self) -> int:
         return self.value.size
 
-    def __getitem__(self, which: Bools | Ints | slice) -> "Observations":
+    def __getitem__(self, which: Bools | Ints | slice) -> Observations:
         return Observations(**{name: array[which] for name, array in self.arrays().items()})
 
     @property
@@ -148,7 +148,7 @@ class Observations:
         """Say which were made from one of some platforms."""
         return np.isin(self.platform, platforms)
 
-    def sorted(self) -> "Observations":
+    def sorted(self) -> Observations:
         """Return them in an order that does not depend on the order of files or rows."""
         keys = self.error, self.value, self.height, self.lon, self.lat, self.time
         return self[np.lexsort((*keys, self.site, self.dataset))]

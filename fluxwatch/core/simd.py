@@ -210,12 +210,12 @@ class Traced:
         self._builder, self._value = builder, value
 
     @classmethod
-    def filled(cls, builder: Any, number: Any) -> "Traced":
+    def filled(cls, builder: Any, number: Any) -> Traced:
         """Put a compiled number into every lane."""
         return cls(builder, _broadcast(builder, number, TRACED_WIDTH))
 
     @classmethod
-    def row(cls, builder: Any, data: Any, index: int) -> "Traced":
+    def row(cls, builder: Any, data: Any, index: int) -> Traced:
         """Read the first lanes of a row, where rows are ``WIDTH`` apart."""
         return cls(builder, builder.load(_row(builder, data, index), align=4))
 
@@ -223,7 +223,7 @@ class Traced:
         """Write such a row."""
         self._builder.store(self._value, _row(self._builder, data, index), align=4)
 
-    def max(self, other: "Traced | float") -> "Traced":
+    def max(self, other: Traced | float) -> Traced:
         """Take the greater in each lane."""
         a, b = self._value, self._operand(other)
         return Traced(
@@ -237,28 +237,28 @@ class Traced:
         call.fastmath.add("reassoc")
         return call
 
-    def _operand(self, other: "Traced | float") -> Any:
+    def _operand(self, other: Traced | float) -> Any:
         return (
             other._value if isinstance(other, Traced) else _SINGLES([float(other)] * TRACED_WIDTH)
         )
 
-    def _emit(self, name: str, a: "Traced | float", b: "Traced | float") -> "Traced":
+    def _emit(self, name: str, a: Traced | float, b: Traced | float) -> Traced:
         value = _instruction(name)(self._builder, self._operand(a), self._operand(b))
         return Traced(self._builder, value)
 
-    def __add__(self, other: "Traced | float") -> "Traced":
+    def __add__(self, other: Traced | float) -> Traced:
         return self._emit("fadd", self, other)
 
-    def __sub__(self, other: "Traced | float") -> "Traced":
+    def __sub__(self, other: Traced | float) -> Traced:
         return self._emit("fsub", self, other)
 
-    def __rsub__(self, other: float) -> "Traced":
+    def __rsub__(self, other: float) -> Traced:
         return self._emit("fsub", other, self)
 
-    def __mul__(self, other: "Traced | float") -> "Traced":
+    def __mul__(self, other: Traced | float) -> Traced:
         return self._emit("fmul", self, other)
 
-    def __rtruediv__(self, other: float) -> "Traced":
+    def __rtruediv__(self, other: float) -> Traced:
         return self._emit("fdiv", other, self)
 
     __rmul__ = __mul__

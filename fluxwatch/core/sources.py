@@ -121,9 +121,9 @@ class Sources:
         """Sum ``[sector, ...]`` over the sectors that count."""
         return np.asarray(by_sector[self.counted].sum(axis=0))
 
-    def equals(self, other: "Sources") -> bool:
+    def equals(self, other: Sources) -> bool:
         """Say whether two days have the same inventory."""
-        return all(map(np.array_equal, vars(self).values(), vars(other).values()))
+        return all(map(np.array_equal, vars(self).values(), vars(other).values(), strict=True))
 
     def factors(self, logs: Floats) -> Floats:
         """Return the factors of one day of the state."""

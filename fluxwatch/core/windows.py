@@ -24,7 +24,7 @@ class Window:
     end: np.datetime64
 
     @classmethod
-    def of_day(cls, day: date, origin_hour: int = 0) -> "Window":
+    def of_day(cls, day: date, origin_hour: int = 0) -> Window:
         """Return the 24 hours of ``day``, which begin ``origin_hour`` after its UTC midnight."""
         start = np.datetime64(day, "ms") + origin_hour * HOUR
         return cls(start, start + 24 * HOUR)
@@ -39,7 +39,7 @@ class Window:
         """The instant halfway through."""
         return self.start + (self.end - self.start) // 2
 
-    def split(self, hours: int) -> list["Window"]:
+    def split(self, hours: int) -> list[Window]:
         """Tile this window with windows of ``hours``, which must divide it."""
         starts = np.arange(self.start, self.end, hours * HOUR)
         return [Window(start, start + hours * HOUR) for start in starts]

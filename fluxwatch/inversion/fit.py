@@ -30,7 +30,7 @@ class Fit:
     fate: Ints
 
     @classmethod
-    def join(cls, parts: list["Fit"]) -> "Fit":
+    def join(cls, parts: list[Fit]) -> Fit:
         """Put several windows end to end."""
         names = "error", "prior", "forecast", "posterior", "fate"
         arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in names)

@@ -23,12 +23,12 @@ class Evidence:
     error_variance: Floats
 
     @classmethod
-    def before(cls, forecast: Floats, value: Floats, error: Floats) -> "Evidence":
+    def before(cls, forecast: Floats, value: Floats, error: Floats) -> Evidence:
         """Take it from the inflated ``forecast[observation, member]``."""
         return cls(value - forecast.mean(axis=1), forecast.var(axis=1, ddof=1), error**2)
 
     @classmethod
-    def after(cls, posterior: Floats, value: Floats, error: Floats, factor: Floats) -> "Evidence":
+    def after(cls, posterior: Floats, value: Floats, error: Floats, factor: Floats) -> Evidence:
         """Take it from a ``posterior`` that has since been inflated by ``factor``.
 
         An observation cannot test what it has itself corrected, so its own effect is taken out

@@ -120,7 +120,7 @@ class _Gas:
         spins_up: bool,
     ) -> None:
         self.state, self.prior, self.seen, self.samples = state, prior, seen, samples
-        centre = 0.0, _TYPICAL_ALBEDO, prior.mesh.grid.centres[1].mean()
+        centre = np.array([0.0, _TYPICAL_ALBEDO, prior.mesh.grid.centres[1].mean()])
         covariates = seen.covariates - seen.covariates[:, :1] * centre
         self.sensitivity = np.column_stack([samples.sensitivity, covariates])
         self.equivalents = samples.equivalents

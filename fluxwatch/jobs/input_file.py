@@ -45,7 +45,7 @@ class InputFile:
         """Say whether it may hold a time in a span."""
         return self.span is None or (self.span[0] <= span[1] and self.span[1] >= span[0])
 
-    def failed(self, error: FluxwatchError) -> "InputFile":
+    def failed(self, error: FluxwatchError) -> InputFile:
         """Mark it as unreadable."""
         why = f"{error.cause}. {error.advice}." if isinstance(error, InputError) else str(error)
         return replace(self, problem=why.replace(f"{self.path.parent}/", ""))

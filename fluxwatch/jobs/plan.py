@@ -43,7 +43,7 @@ def in_one_piece(polygon: shapely.Geometry) -> shapely.Geometry:
     turns = -360 * np.floor((wests[:, None] - wests) / 360)  # [part, which part is the westernmost]
     first = ((spans + turns).max(axis=0) - wests).argmin()
     shifts = turns[:, first] - 360 * floor((wests[first] + 180) / 360)
-    return shapely.union_all(list(map(affinity.translate, parts, shifts)))
+    return shapely.union_all(list(map(affinity.translate, parts, shifts, strict=True)))
 
 
 def main_part(polygon: shapely.Geometry) -> shapely.Geometry:

@@ -52,7 +52,7 @@ class Overlay:
         """The share of each of the model's cells that lies in the region, ``[y, x]``."""
         if not self._regions:
             return np.zeros(self._grid.shape)
-        return self._coarse(np.max([share for _, share in self._regions], axis=0))
+        return self._coarse(np.stack([share for _, share in self._regions]).max(axis=0))
 
     def beneath(self, sector: str, flux: Field, given: Bools) -> tuple[Floats, Floats, Floats]:
         """Return what is left of a global sector, as ``on_grid`` does."""

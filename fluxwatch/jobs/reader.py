@@ -6,14 +6,13 @@ Damage can hang or abort the netCDF library, and no exception handler survives t
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from fluxwatch.errors import Fault, InputError
 from fluxwatch.jobs.prepare import load
 from fluxwatch.processes import Child, ChildLostError, Returned
 
 _SLOWEST = 5e6  # bytes a second, of a poor network disk
-Result = TypeVar("Result")
 
 
 class HostileFileError(InputError):
@@ -35,7 +34,7 @@ class Reader:
     def __init__(self) -> None:
         self._child: Child | None = None
 
-    def call(
+    def call[Result](
         self, function: Callable[..., Result], *arguments: object, seconds: float | None = None
     ) -> Result:
         """Return the function's result, or raise ``ChildLostError`` and discard the child."""
@@ -52,7 +51,7 @@ class Reader:
             self.close()
             raise
 
-    def call_on(
+    def call_on[Result](
         self, path: Path, function: Callable[..., Result], *arguments: object, read_seconds: float
     ) -> Result:
         """Call a function that reads one file, which is blamed for a hang or for two deaths."""

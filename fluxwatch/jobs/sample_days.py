@@ -27,7 +27,7 @@ Progress = Callable[[str, int, int], None]
 
 
 @contextmanager
-def sample_days(domain: Domain, now: datetime, progress: Progress) -> Iterator["Sampler"]:
+def sample_days(domain: Domain, now: datetime, progress: Progress) -> Iterator[Sampler]:
     """Yield a sampler with a scratch folder."""
     state = domain.settings.output.state
     with ExitStack() as stack:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import date
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 from fluxwatch.config import Settings
 from fluxwatch.config.deadlines import DAY, end_of
@@ -28,8 +27,6 @@ from fluxwatch.processes import ChildLostError
 from fluxwatch.state.archive import Archive
 from fluxwatch.state.ledger import Ledger
 from fluxwatch.state.ledger.days import Offer, UsedFile
-
-Read = TypeVar("Read", bound=Survey)
 
 
 class Supply:
@@ -117,7 +114,7 @@ class Supply:
         offered = self.offered(day).items()
         return prepared, used, {role: Offer(new, prepared.digests[role]) for role, new in offered}
 
-    def _read(
+    def _read[Read: Survey](
         self, function: Callable[..., Read], settings: Settings, day: date, *more: object
     ) -> tuple[Read, list[InputFile]]:
         """Call the reader until every file that stops it is set aside."""

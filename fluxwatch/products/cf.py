@@ -77,7 +77,7 @@ class Frame:
 
     def field(
         self, leading: tuple[str, ...], values: Floats, long_name: str, units: str, **more: str
-    ) -> xr.Variable:
+    ) -> xr.Variable[Any, Any]:
         """Describe ``values[..., y, x]``; a ``time`` among the leading dimensions is added."""
         if "time" in leading:
             values = np.expand_dims(values, leading.index("time"))

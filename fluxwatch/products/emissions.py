@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import netCDF4
 import numpy as np
@@ -125,7 +126,7 @@ def _add_sectors(
     data[f"{gas}_inventory_coverage"] = frame.field((), sources.coverage, meaning, "1")
 
 
-def _marks(axis: str, values: Bools, meaning: str) -> xr.Variable:
+def _marks(axis: str, values: Bools, meaning: str) -> xr.Variable[Any, Any]:
     return xr.Variable(axis, values.astype(np.int8), {"long_name": meaning, "units": "1"})
 
 

@@ -23,7 +23,7 @@ class Estimate:
     yardstick: Floats
 
     @classmethod
-    def of_day(cls, sources: Sources, factors: Floats, prior_factors: Floats) -> "Estimate":
+    def of_day(cls, sources: Sources, factors: Floats, prior_factors: Floats) -> Estimate:
         """Work out the yardstick."""
         level = factors.mean(axis=-1, keepdims=True)
         level[-1] += 1  # the unlisted sources' factor counts from the floor
@@ -31,7 +31,7 @@ class Estimate:
         return cls(sources, factors, prior_factors, prior_factors * level)
 
     @classmethod
-    def from_logs(cls, sources: Sources, logs: Floats, free_logs: Floats) -> "Estimate":
+    def from_logs(cls, sources: Sources, logs: Floats, free_logs: Floats) -> Estimate:
         """Take one day of the state's blocks."""
         return cls.of_day(sources, sources.factors(logs), sources.factors(free_logs))
 

@@ -33,7 +33,7 @@ def facts_if_readable(folder: Path) -> dict[str, Any]:
     """Return the same, or nothing if someone has removed or damaged the manifest."""
     try:
         return read_facts(folder)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return {}
 
 
@@ -51,7 +51,7 @@ def checked_files(folder: Path) -> list[Path] | None:
         assets = read_item(folder)["assets"]
         if any(multihash(folder / name) != one["file:checksum"] for name, one in assets.items()):
             return None
-    except (FileNotFoundError, ValueError, KeyError):
+    except FileNotFoundError, ValueError, KeyError:
         return None
     return [folder / name for name in (*assets, MANIFEST)]
 

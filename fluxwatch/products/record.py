@@ -107,7 +107,7 @@ class DayRecord(BaseModel):
     #: The last weeks' first estimates, so that a report depends on its checkpoint alone.
     recent: list[DayTotal] = []
 
-    def with_gases(self, gases: Mapping[str, "DayRecord"]) -> "DayRecord":
+    def with_gases(self, gases: Mapping[str, DayRecord]) -> DayRecord:
         """Return a copy that also has each gas's own record. Of several, notes name their gas."""
         whole = self.model_copy(deep=True)
         inputs = {(entry.role, entry.path): entry for entry in whole.inputs}

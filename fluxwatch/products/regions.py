@@ -24,7 +24,7 @@ class Regions:
     @classmethod
     def of(
         cls, grid: Grid, names: Sequence[str], shares: Floats, inside: Floats, focus: str
-    ) -> "Regions":
+    ) -> Regions:
         """Take what ``region_shares`` gives."""
         kept = {name: share for name, share in zip(names, shares, strict=True) if share.any()}
         areas = {DOMAIN: grid.area} | {name: share * grid.area for name, share in kept.items()}

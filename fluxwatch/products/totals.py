@@ -66,7 +66,7 @@ class Sums:
     apart: tuple[str, ...]  # the sectors that count towards no total
 
     @classmethod
-    def of(cls, estimate: Estimate, areas: Mapping[str, Floats]) -> "Sums":
+    def of(cls, estimate: Estimate, areas: Mapping[str, Floats]) -> Sums:
         """Sum each member over each region's ``[y, x]`` areas in m2."""
         sources, stacked = estimate.sources, np.stack(list(areas.values()))
         cases = estimate.prior_factors, estimate.factors, estimate.yardstick
@@ -77,7 +77,7 @@ class Sums:
         return cls(tuple(areas), sources.sectors, *rates, covered, sources.apart)
 
     @classmethod
-    def mean(cls, parts: Sequence["Sums"], weights: Sequence[int]) -> "Sums":
+    def mean(cls, parts: Sequence[Sums], weights: Sequence[int]) -> Sums:
         """Average some periods. A sector that one of them lacks is zero there."""
         listed = sorted({sector for part in parts for sector in part.sectors} - {UNLISTED})
         aligned = [part.regrouped(str, (*listed, UNLISTED)) for part in parts]
@@ -88,7 +88,7 @@ class Sums:
         apart = tuple(sorted({sector for part in parts for sector in part.apart}))
         return cls(parts[0].regions, aligned[0].sectors, members, listed_rates, coverage, apart)
 
-    def regrouped(self, name_of: Callable[[str], str], names: Sequence[str] = ()) -> "Sums":
+    def regrouped(self, name_of: Callable[[str], str], names: Sequence[str] = ()) -> Sums:
         """Add up the sectors that get the same name, in the order of ``names`` or else sorted."""
         names = names or sorted(set(map(name_of, self.sectors)))
         belongs = np.equal.outer(names, list(map(name_of, self.sectors)))

@@ -40,7 +40,7 @@ class Report:
     headline: dict[str, Any]
 
     @classmethod
-    def of(cls, ledger: Ledger, settings: Settings, now: datetime) -> "Report":
+    def of(cls, ledger: Ledger, settings: Settings, now: datetime) -> Report:
         """Read the ledger."""
         last, allowed = ledger.days.last_complete(), waits(settings)
         done = last or settings.start - DAY

@@ -105,7 +105,7 @@ class Checkpoints:
             saved = Checkpoint(folder, json.loads((folder / _SEAL).read_bytes()))
             saved.verify()
             return folder if saved.setup == setup else None
-        except (OSError, ValueError, KeyError, DamagedCheckpointError):
+        except OSError, ValueError, KeyError, DamagedCheckpointError:
             return None  # the day starts again, which costs only time
 
     def require_none_after(self, day: date) -> None:

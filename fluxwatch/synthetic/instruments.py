@@ -31,7 +31,7 @@ class Overpass:
     clear: Bools
 
     @classmethod
-    def on(cls, world: World, day: Window) -> "Overpass":
+    def on(cls, world: World, day: Window) -> Overpass:
         """Fly over at 13:30 local time. Clouds hide about 65 %, and one orbit in ten is lost."""
         rng = world.rng("orbit", day.start)
         along, across = np.meshgrid(
@@ -114,7 +114,7 @@ def station_targets(world: World, day: Window) -> Observations:
     """Return a day's hourly means at towers scattered over the box."""
     rng = world.rng("stations")
     lon, lat = rng.uniform(60.5, 71.5, _STATIONS), rng.uniform(40.5, 49.5, _STATIONS)
-    height = rng.choice([30.0, 50.0, 100.0], _STATIONS)
+    height = rng.choice(np.array([30.0, 50.0, 100.0]), _STATIONS)
     return tower_targets(world, day, lon, lat, height)
 
 

@@ -141,7 +141,7 @@ def write_boundary(folder: Path, world: OzoneWorld, grid: Grid, times: Times) ->
 
 
 def _observe(
-    folder: Path, world: OzoneWorld, truth: "_TrueAtmosphere", day: Window
+    folder: Path, world: OzoneWorld, truth: _TrueAtmosphere, day: Window
 ) -> dict[str, Floats]:
     """Write a day's orbits, and return what the monitors read."""
     orbit, monitors = instruments.overpass(world, day), instruments.monitor_targets(world, day)

@@ -72,7 +72,7 @@ class OzoneWorld(CarbonWorld):
 
     def sources(self, gas: str, grid: Grid, *, true: bool) -> dict[str, Floats]:
         """Return each sector's flux in kg m-2 s-1, on a grid a little wider than ``BOX``."""
-        (x, y), fluxes = kilometres(*grid.centres), {}
+        (x, y), fluxes = kilometres(*grid.centres), dict[str, Floats]()
         for name, (total, size) in _SECTORS[gas].items():
             kind, count = ("plants", _PLANTS) if name == "ENE" else ("cities", _CITIES)
             east, north = kilometres(*self.places(kind, count))

@@ -25,7 +25,7 @@ class Waves:
         wavelengths_km: tuple[float, float],
         periods_hours: tuple[float, float] | None = None,
         count: int = 16,
-    ) -> "Waves":
+    ) -> Waves:
         """Spread wavelengths and periods evenly in logarithm; with no periods it is still."""
 
         def rates(span: tuple[float, float]) -> Floats:

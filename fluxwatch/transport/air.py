@@ -47,7 +47,7 @@ class Air:
     humidity: Floats | None = None  # specific, kg kg-1
 
     @classmethod
-    def from_weather(cls, weather: Weather, mesh: Mesh, *, reacts: bool = False) -> "Air":
+    def from_weather(cls, weather: Weather, mesh: Mesh, *, reacts: bool = False) -> Air:
         """Interpolate the weather, and diagnose or assume a mixing depth if it has none."""
         grid = mesh.grid
         ground = surface_on(weather.surface_pressure, grid).astype(np.float64)
@@ -93,7 +93,7 @@ class Air:
         aloft = (temperature, humidity) if reacts else (None, None)
         return cls(weather.time, ground, column_mass, u, v, *mixing, *clouds, lowest, *sun, *aloft)
 
-    def towards(self, later: "Air", time: np.datetime64) -> "Air":
+    def towards(self, later: Air, time: np.datetime64) -> Air:
         """Interpolate linearly to a time between this instant and a later one."""
         if time in (self.time, later.time):
             return self if time == self.time else later

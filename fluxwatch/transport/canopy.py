@@ -91,7 +91,7 @@ class Land:
     leaf_area: Floats  # [y, x], m2 for each m2 of the whole cell
 
     @classmethod
-    def of(cls, shares: Mapping[str, Floats], leaf_area: Floats) -> "Land":
+    def of(cls, shares: Mapping[str, Floats], leaf_area: Floats) -> Land:
         """Take the shares of some classes by name; the others have none."""
         every = np.zeros((len(CLASSES), *leaf_area.shape))
         for name, share in shares.items():

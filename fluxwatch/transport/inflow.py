@@ -26,12 +26,12 @@ class Inflow:
     gain: Floats | float = 1.0  # [lane], on the shared part
 
     @classmethod
-    def from_fields(cls, times: Times, fields: Sequence[Floats]) -> "Inflow":
+    def from_fields(cls, times: Times, fields: Sequence[Floats]) -> Inflow:
         """Take the edges of some ``[level, y, x]`` fields."""
         return cls(times, np.stack([rim(field) for field in fields]).astype(np.float32))
 
     @classmethod
-    def uniform(cls, shape: tuple[int, int, int], departure: Floats | float = 0.0) -> "Inflow":
+    def uniform(cls, shape: tuple[int, int, int], departure: Floats | float = 0.0) -> Inflow:
         """Let the same air, or the same profile ``[level, 1, 1]``, in everywhere and always."""
         return cls.from_fields(np.array([EPOCH]), [np.full(shape, departure)])
 

@@ -22,7 +22,7 @@ class MassFlux:
     duration: float  # s
 
     @classmethod
-    def between(cls, before: Air, after: Air, mesh: Mesh) -> "MassFlux":
+    def between(cls, before: Air, after: Air, mesh: Mesh) -> MassFlux:
         """Balance the mean of two instants' winds, so that every cell ends with its right mass."""
         grid, shares = mesh.grid, mesh.shares[:, None, None]
         duration = seconds(after.time - before.time)

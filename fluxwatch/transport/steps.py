@@ -27,7 +27,7 @@ class Steps:
     vertical: Ints  # [y], steps in a cycle
 
     @classmethod
-    def stable(cls, flux: MassFlux, lanes: LaneWeather) -> "Steps":
+    def stable(cls, flux: MassFlux, lanes: LaneWeather) -> Steps:
         """Find the fewest steps that are safe for every lane."""
         net_x, net_y = np.diff(flux.x, axis=2), np.diff(flux.y, axis=1)
         # The second sweep of a step finds less air where the first one diverged.

@@ -27,13 +27,13 @@ class LaneWeather:
     depth_factor: Floats  # [y, x, lane]
 
     @classmethod
-    def shared(cls, mesh: Mesh, lanes: int) -> "LaneWeather":
+    def shared(cls, mesh: Mesh, lanes: int) -> LaneWeather:
         """Give all lanes the same weather."""
         levels, rows, columns = mesh.shape
         stream = np.zeros((rows + 1, columns + 1, lanes), np.float32)
         return cls(stream, np.zeros(levels), np.ones((rows, columns, lanes), np.float32))
 
-    def repeated(self, times: int) -> "LaneWeather":
+    def repeated(self, times: int) -> LaneWeather:
         """Give the same weather to each of several gases whose lanes follow one another."""
         if times == 1:
             return self

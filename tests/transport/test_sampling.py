@@ -115,3 +115,19 @@ def test_sharp_samples_recover_a_parabola_from_cell_means_and_leave_satellites_a
     assert values[1][:2] == pytest.approx([2.5**2 * 3.5, 3.2**2 * 3.9], rel=1e-5)
     assert values[0][1] > 1.02 * values[1][1]
     assert values[1][2] == pytest.approx(values[0][2])
+
+
+def test_a_logarithmic_kernel_takes_the_logarithm_of_each_layer():
+    mesh, plain = Mesh(Grid.from_box(0, 0, 3, 3, 1), layers=8), columns([1.5, 1.5], 1.5)
+    weights = np.tile([2e-8, 1e-8, *[0] * 9, 3e-8], (2, 1))
+    seen = replace(
+        plain, weights=weights, offset=np.full(2, 5e-7), logarithmic=np.array([True, False])
+    )
+    sampler = Sampler(seen, mesh, Window(NOON, NOON + HOUR), 0.0, 2, unit=PPB)
+    for seconds in (0.0, 900.0):
+        sampler(np.broadcast_to(np.float32([100, 1000]), (*mesh.shape, 2)), seconds)
+    # The last layer lies above the model's top, and keeps its prior.
+    expected = 5e-7 + 3e-8 * np.array([-7, -6]) + 3e-8 * np.log10(1900e-9)
+    np.testing.assert_allclose(sampler.equivalents[0], expected, rtol=1e-6)
+    np.testing.assert_allclose(sampler.equivalents[1], 5e-7, rtol=1e-6)
+    assert sampler.sensitivity[0] == pytest.approx(3e-8 / (np.log(10) * 1900e-9))

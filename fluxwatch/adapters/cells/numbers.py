@@ -36,7 +36,7 @@ class NumberStyle:
     has_semicolons: bool = False  # as have files from where the comma is that mark
 
     @classmethod
-    def of(cls, table: pd.DataFrame, amounts: list[str], mark: DecimalMark | None) -> "NumberStyle":
+    def of(cls, table: pd.DataFrame, amounts: list[str], mark: DecimalMark | None) -> NumberStyle:
         """Look at the positions and the columns of ``amounts``, unless the ``mark`` is known."""
         if mark:
             return cls(frozenset(mark))

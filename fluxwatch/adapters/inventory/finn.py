@@ -106,7 +106,7 @@ def _header(path: Path) -> dict[str, str]:
     try:
         with pa.input_stream(path) as stream:  # unpacks by the name's ending
             line = re.split(r"[\r\n]", stream.read(8192).decode("utf-8-sig", "replace"))[0]
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return {}
     return {name.strip().upper(): name for name in line.split(",")}
 

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import timedelta
+from itertools import pairwise
 from pathlib import Path
 
 import netCDF4
@@ -121,7 +122,7 @@ def _periods(dataset: netCDF4.Dataset) -> list[Window]:
     edges = [
         (first + np.timedelta64(number * step)).astype("M8[ms]") for number in range(count + 1)
     ]
-    return list(map(Window, edges, edges[1:]))
+    return [Window(*pair) for pair in pairwise(edges)]
 
 
 def _duration(hhmmss: int) -> timedelta:

@@ -38,12 +38,12 @@ class Source:
     product: str = field(default="", compare=False)  # such as EDGAR, if it is a known one
     part: str = field(default="", compare=False)  # its species, if that is only part of the gas
     mechanism: str = field(default="", compare=False)  # that which such a species belongs to
-    addends: tuple["Source", ...] = field(default=(), compare=False, repr=False)  # the other parts
+    addends: tuple[Source, ...] = field(default=(), compare=False, repr=False)  # the other parts
     #: Returns the one map of a file that has no axes, ``[y, x]``.
     read: Callable[[], Floats] | None = field(default=None, compare=False, repr=False)
 
     @property
-    def parts(self) -> tuple["Source", ...]:
+    def parts(self) -> tuple[Source, ...]:
         """Itself, and the species that are added to it."""
         return self, *self.addends
 

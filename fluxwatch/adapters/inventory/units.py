@@ -50,14 +50,14 @@ class EmissionUnit:
         """Whether it is a mass of NOx that might be of NO2 or of NO."""
         return self.is_nox and self.is_bare_mass
 
-    def weighed(self, molecule: str | None) -> "EmissionUnit":
+    def weighed(self, molecule: str | None) -> EmissionUnit:
         """Take a mass of NOx that does not say of what to be of this molecule."""
         if not (molecule and self.lacks_molecule):
             return self
         factor = self.factor * nox.AS_NO2[molecule]
         return replace(self, factor=factor, is_bare_mass=False, molecule=molecule)
 
-    def under(self, basis: nox.Basis | None, path: Path, what: str) -> "EmissionUnit":
+    def under(self, basis: nox.Basis | None, path: Path, what: str) -> EmissionUnit:
         """Apply the settings to a mass of NOx, and refuse a contradiction or a doubt."""
         if basis is None or not (self.molecule or self.lacks_molecule):
             return self

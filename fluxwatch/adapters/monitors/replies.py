@@ -1,14 +1,11 @@
 """The replies of version 3 of OpenAQ's API, as far as they are used."""
 
 from pathlib import Path
-from typing import Generic, TypeVar
 
 from pydantic import AliasPath, AwareDatetime, BaseModel, Field, ValidationError
 
 from fluxwatch.adapters.monitors.text import whole_text
 from fluxwatch.errors import InputError
-
-T = TypeVar("T", bound=BaseModel)
 
 
 class Measured(BaseModel):
@@ -47,11 +44,11 @@ class Measurement(Measured):
     flagged: bool = Field(False, validation_alias=AliasPath("flagInfo", "hasFlags"))
 
 
-class _Page(BaseModel, Generic[T]):
+class _Page[T: BaseModel](BaseModel):
     results: list[T]
 
 
-def results(text: str | bytes, kind: type[T]) -> list[T]:
+def results[T: BaseModel](text: str | bytes, kind: type[T]) -> list[T]:
     """Return a reply's results, or raise ``ValueError`` with its first fault."""
     try:
         return _Page[kind].model_validate_json(text).results  # type: ignore[valid-type]
@@ -60,7 +57,7 @@ def results(text: str | bytes, kind: type[T]) -> list[T]:
         raise ValueError(f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip()) from None
 
 
-def read_reply(path: Path, kind: type[T]) -> list[T]:
+def read_reply[T: BaseModel](path: Path, kind: type[T]) -> list[T]:
     """Return the results of a reply that was saved."""
     try:
         return results(whole_text(path), kind)

@@ -16,7 +16,7 @@ def opening(path: Path) -> str:
     try:
         with pa.input_stream(path) as stream:  # unpacks by the name's ending
             return str(stream.read(2**12).decode("utf-8-sig", errors="replace"))
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return ""
 
 

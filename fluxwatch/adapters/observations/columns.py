@@ -21,7 +21,7 @@ class Operator(NamedTuple):
     @classmethod
     def around_prior(
         cls, edges: Floats, weights: Floats, prior_profile: Floats, prior_column: Floats
-    ) -> "Operator":
+    ) -> Operator:
         """Rearrange ``prior_column + sum(weights * (profile - prior_profile))``."""
         offset = prior_column - np.einsum("nl,nl->n", weights, prior_profile)
         return cls(edges, weights, prior_profile, offset)

@@ -28,7 +28,7 @@ class Variables:
     dataset: netCDF4.Dataset
     dimension: str = ""
 
-    def along(self, name: str) -> "Variables":
+    def along(self, name: str) -> Variables:
         """Take the one dimension of a variable as that of the observations."""
         if len(dimensions := self[name].dimensions) != 1:
             raise InputError(self.path, f"{name} does not have exactly one dimension", _COMPLETE)
@@ -47,7 +47,7 @@ class Variables:
             raise InputError(self.path, f"it lacks the variable {name}", _COMPLETE)
         return variable
 
-    def _find(self, name: str) -> "Variable | None":
+    def _find(self, name: str) -> Variable | None:
         group, _, name = name.rpartition("/")
         owner = self.dataset.groups.get(group) if group else self.dataset
         return None if owner is None else owner.variables.get(name)

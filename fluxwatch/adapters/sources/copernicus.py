@@ -122,7 +122,7 @@ class Account:
             tokens = reply.json()
             self._access, self._refresh = tokens["access_token"], tokens.get("refresh_token", "")
             self._expiry = time.monotonic() + 0.8 * tokens.get("expires_in", 600)
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise ServiceError(f"{url} answered {reply.status_code}, with no token") from None
         return True
 

@@ -48,7 +48,7 @@ def connect(source: Edgar, store: Store) -> Source:
 
 @dataclass(frozen=True)
 class _Edgar:
-    gases: Sequence["_Gas"]
+    gases: Sequence[_Gas]
 
     def fetch(self, day: Window) -> list[str]:
         return [sentence for gas in self.gases for sentence in gas.fetch()]

@@ -166,7 +166,7 @@ def _dates(place: Location, day: Window) -> list[date]:
     """Return a day's local dates; none if the zone is unknown, which leaves it to the API."""
     try:
         zone = ZoneInfo(place.timezone)
-    except (ZoneInfoNotFoundError, ValueError):
+    except ZoneInfoNotFoundError, ValueError:
         return []
     first, last = (as_datetime(one).astimezone(zone).date() for one in (day.start, day.end))
     return [first + timedelta(days=n) for n in range((last - first).days + 1)]

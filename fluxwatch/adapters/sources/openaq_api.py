@@ -6,8 +6,9 @@ from http import HTTPStatus
 from typing import Any
 
 import requests
+from pydantic import BaseModel
 
-from fluxwatch.adapters.monitors.replies import T, results
+from fluxwatch.adapters.monitors.replies import results
 from fluxwatch.adapters.sources.web import ServiceError, Web, origin
 from fluxwatch.config.sources import DownloadSettings, OpenAq
 
@@ -36,7 +37,7 @@ class Api(Web):
             self._not_before = time.monotonic() + _until_reset(reply)
         return reply
 
-    def page(self, path: str, kind: type[T], **query: str) -> list[T]:
+    def page[T: BaseModel](self, path: str, kind: type[T], **query: str) -> list[T]:
         """Return one page's results."""
         self._wait()
         url = f"{self._url}/{path}"
@@ -50,7 +51,7 @@ class Api(Web):
             text = f"{error}, so sources.openaq.key is not accepted"
             raise ServiceError(text, error.status) from None
 
-    def pages(self, path: str, kind: type[T], **query: str) -> list[T]:
+    def pages[T: BaseModel](self, path: str, kind: type[T], **query: str) -> list[T]:
         """Read up to a short page: the count that comes with them may be only a lower bound."""
         found: list[T] = []
         for number in range(1, _MOST_PAGES + 1):
@@ -72,6 +73,6 @@ def _until_reset(reply: requests.Response) -> float:
     """Return seconds. The documents call the header a timestamp, and show it as what is left."""
     try:
         reset = float(reply.headers["x-ratelimit-reset"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return _MINUTE
     return max(reset - time.time(), 0.0) if reset > 1e9 else reset

@@ -28,7 +28,7 @@ def connect(source: Tropomi, store: Store) -> Source:
 
 @dataclass(frozen=True)
 class _Tropomi:
-    products: "list[_Orbits]"
+    products: list[_Orbits]
 
     def fetch(self, day: Window) -> list[str]:
         return [missing for one in self.products for missing in one.fetch(day)]
@@ -112,7 +112,7 @@ class _Orbits:
             self.store.web.download(
                 self._mirrored(product), path, size=product.size, md5=product.md5
             )
-        except (UnavailableError, ServiceError):
+        except UnavailableError, ServiceError:
             if self.account is None:
                 raise
             path.unlink(missing_ok=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -44,7 +45,7 @@ class _Remote:
             raise ServiceError(f"{url} is not classic netCDF, so no part of it can be taken")
         try:
             self.header = Header(stream, len(start))
-        except (EOFError, LookupError):
+        except EOFError, LookupError:
             raise DamagedError(f"{url} has a damaged header") from None
         if not self.header.records or self._size < self.header.end_of_data():
             raise DamagedError(f"{url} is cut short")
@@ -65,7 +66,7 @@ class _Remote:
             records.append(values[:, crop.rows[:, None], crop.columns] if crop else values)
         return np.stack(records) if stored.has_records else records[0]
 
-    def labelled(self, name: str, values: Floats) -> xr.Variable:
+    def labelled(self, name: str, values: Floats) -> xr.Variable[Any, Any]:
         """Give values a variable's axes and unit."""
         stored = self.header.variables[name]
         unit = stored.attributes.get("units", b"").decode(errors="replace").strip("\0")
@@ -117,7 +118,7 @@ class _Waccm:
         try:
             whole = Grid(edges_from_centres(values["lon"]), edges_from_centres(values["lat"]))
             crop = Crop.around(self.store.grid, whole, path)
-        except (ValueError, InputError):
+        except ValueError, InputError:
             raise DamagedError(f"{remote.url} has no grid that covers the domain") from None
         skipped = self._levels_above(remote)
         values |= {"lat": values["lat"][crop.rows], "lon": values["lon"][crop.columns]}

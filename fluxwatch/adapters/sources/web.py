@@ -9,7 +9,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -17,8 +17,6 @@ import requests
 from fluxwatch import __version__
 from fluxwatch.config.sources import DownloadSettings
 from fluxwatch.errors import FluxwatchError
-
-T = TypeVar("T")
 
 MAX_BYTES = 4_000_000_000  # of one file; the largest real one is a twentieth of this
 _CHUNK = 2**16
@@ -150,7 +148,9 @@ class Web(requests.Session):
             raise _page_error(url)
         return reply
 
-    def _persist(self, url: str, attempt: Callable[[], T], progress: Callable[[], int] = int) -> T:
+    def _persist[T](
+        self, url: str, attempt: Callable[[], T], progress: Callable[[], int] = int
+    ) -> T:
         """Try until the time or the tries are used up. A try that got further is not counted."""
         deadline, failures, furthest = self._deadline(), 0, progress()
         while True:
@@ -196,7 +196,7 @@ def verify(url: str, path: Path, size: int, md5: str) -> None:
         raise DamagedError(f"{_shown(url)} does not have the listed checksum")
 
 
-def _in_background(call: Callable[[], T]) -> Future[T]:
+def _in_background[T](call: Callable[[], T]) -> Future[T]:
     """Start a call that can be given up: a socket's time-out never ends a reply that drips."""
     future: Future[T] = Future()
 

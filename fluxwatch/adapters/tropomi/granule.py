@@ -88,7 +88,7 @@ class Granule:
         variable = self._variable(name, ("time", "scanline") if self.is_swath else ("nobs",))
         return variable[0, rows] if self.is_swath else variable[rows]
 
-    def _variable(self, name: str, first_axes: tuple[str, ...]) -> "netCDF4.Variable[Any]":
+    def _variable(self, name: str, first_axes: tuple[str, ...]) -> netCDF4.Variable[Any]:
         variable = self.variables.get(name)
         if variable is None or variable.dimensions[: len(first_axes)] != first_axes:
             along = f" along {' and '.join(first_axes)}" if first_axes else ""
@@ -112,7 +112,7 @@ def rows_around(pixels: Bools, margin: int = 0) -> slice:
     return slice(max(rows[0] - margin, 0), rows[-1] + 1 + margin)
 
 
-def _walk(group: netCDF4.Dataset) -> Iterator[tuple[str, "netCDF4.Variable[Any]"]]:
+def _walk(group: netCDF4.Dataset) -> Iterator[tuple[str, netCDF4.Variable[Any]]]:
     yield from group.variables.items()
     for child in group.groups.values():
         yield from _walk(child)

@@ -3,26 +3,23 @@
 from bisect import bisect_left
 from collections.abc import Mapping
 from datetime import date
-from typing import TypeVar
 
 import numpy as np
 
 from fluxwatch.adapters.inventory import calendar
 from fluxwatch.core.arrays import Floats
 
-T = TypeVar("T")
-
 _LONGEST_GAP = 62  # days between stamps, beyond which a straight line would miss a season
 _REACH = 8  # days beyond the first or last stamp for which it holds: one composite's length
 
 
-def blend(shares: dict[T, float], maps: Mapping[T, Floats]) -> Floats:
+def blend[T](shares: dict[T, float], maps: Mapping[T, Floats]) -> Floats:
     """Return in each cell the weighted mean of those layers that have a value there."""
     values = np.ma.masked_invalid([maps[layer] for layer in shares])
     return np.asarray(np.ma.filled(np.ma.average(values, 0, list(shares.values())), np.nan))
 
 
-def nearest(layers: dict[date | None, T], day: date) -> dict[T, float]:
+def nearest[T](layers: dict[date | None, T], day: date) -> dict[T, float]:
     """Choose among maps that hold for a year: that of the nearest year, and then day."""
 
     def remoteness(other: date | None) -> tuple[int, int]:
@@ -31,7 +28,9 @@ def nearest(layers: dict[date | None, T], day: date) -> dict[T, float]:
     return {layers[min(layers, key=remoteness)]: 1.0}
 
 
-def around(layers: dict[date | None, T], day: date, notes: list[str], kind: str) -> dict[T, float]:
+def around[T](
+    layers: dict[date | None, T], day: date, notes: list[str], kind: str
+) -> dict[T, float]:
     """Return the layers between which a day lies, or its stand-in, and each one's weight."""
     if not (stamps := list(filter(None, layers))):
         return {layers[None]: 1.0}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from fluxwatch.core.fields import Field, Weather
 from fluxwatch.core.grid import Grid, rotate
 from fluxwatch.core.windows import HOUR, seconds
 from fluxwatch.errors import FluxwatchError, InputError
-
-T = TypeVar("T")
 
 # A run can do without these, so a fault in one spoils no other field.
 _DISPENSABLE = quantities.CONVECTIVE_RAIN, quantities.RAIN_SO_FAR, quantities.SUNLIGHT
@@ -157,7 +155,7 @@ class WeatherArchive:
         return Field(crop.grid, values, record.pressure.astype(np.float32)[:, None, None])
 
 
-def _unless_faulty(
+def _unless_faulty[T](
     read: Callable[[np.datetime64], T], time: np.datetime64, faults: dict[Path, str]
 ) -> T | None:
     """Read something at an instant, or else add the cause to ``faults``."""

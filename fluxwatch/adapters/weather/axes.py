@@ -19,7 +19,7 @@ class Axes:
     columns: Ints
 
     @classmethod
-    def from_points(cls, lon: Floats, lat: Floats, path: Path) -> "Axes":
+    def from_points(cls, lon: Floats, lat: Floats, path: Path) -> Axes:
         """Put the coordinates of the file at ``path`` in order."""
         lat, rows = np.unique(lat.astype(np.float64), return_index=True)
         lon, columns = np.unique(wrap_longitude(lon.astype(np.float64)), return_index=True)

@@ -35,7 +35,7 @@ def era5_contents(path: Path, datasets: Sequence[netCDF4.Dataset]) -> Contents |
     return Contents("ERA5", REQUIRED, records)
 
 
-def _maps(dataset: netCDF4.Dataset) -> "list[netCDF4.Variable[Any]]":
+def _maps(dataset: netCDF4.Dataset) -> list[netCDF4.Variable[Any]]:
     return [
         variable
         for variable in dataset.variables.values()
@@ -85,13 +85,13 @@ def _records(path: Path, dataset: netCDF4.Dataset) -> Iterator[Record]:
             )
 
 
-def _axis(path: Path, dataset: netCDF4.Dataset, name: str) -> "netCDF4.Variable[Any]":
+def _axis(path: Path, dataset: netCDF4.Dataset, name: str) -> netCDF4.Variable[Any]:
     if name not in dataset.variables or dataset[name].size == 0:
         raise UnusableError(path, f"its {name} axis has no values", _AS_DELIVERED)
     return dataset.variables[name]
 
 
-def _times(path: Path, axis: "netCDF4.Variable[Any]") -> Times:
+def _times(path: Path, axis: netCDF4.Variable[Any]) -> Times:
     unit, calendar = getattr(axis, "units", ""), getattr(axis, "calendar", "standard")
     try:
         dates = cftime.num2pydate(axis[:], unit, calendar)
@@ -101,7 +101,7 @@ def _times(path: Path, axis: "netCDF4.Variable[Any]") -> Times:
     return np.array(dates, "datetime64[ms]")
 
 
-def _levels(path: Path, axis: "netCDF4.Variable[Any]") -> tuple[Floats, Ints]:
+def _levels(path: Path, axis: netCDF4.Variable[Any]) -> tuple[Floats, Ints]:
     """Return the levels in Pa from the ground up, and where the file keeps each."""
     unit = str(getattr(axis, "units", ""))
     if unit in ("", "1", "level") and axis.name not in ("pressure_level", "plev"):
@@ -115,7 +115,7 @@ def _levels(path: Path, axis: "netCDF4.Variable[Any]") -> tuple[Floats, Ints]:
 
 
 def _versions(
-    path: Path, dataset: netCDF4.Dataset, variable: "netCDF4.Variable[Any]", slabs: Slabs
+    path: Path, dataset: netCDF4.Dataset, variable: netCDF4.Variable[Any], slabs: Slabs
 ) -> list[tuple[int, Standing]]:
     """Return each instant's standing, and its place along any ``expver`` dimension."""
     if "expver" not in variable.dimensions:

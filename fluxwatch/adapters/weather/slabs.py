@@ -22,7 +22,7 @@ class Slabs:
     part of the following instants is read along with the first and kept.
     """
 
-    def __init__(self, path: Path, variable: "netCDF4.Variable[Any]") -> None:
+    def __init__(self, path: Path, variable: netCDF4.Variable[Any]) -> None:
         self._path = path
         self._variable = variable
         self._instants_per_chunk = 1

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from fluxwatch.config import InflationSettings, Settings
 from fluxwatch.config.section import Section
@@ -11,7 +11,6 @@ from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.errors import SettingsError
 
 Network = Literal["own", "three", "dense"]
-Table = TypeVar("Table", bound=Section)
 
 #: In mol mol-1.
 INFLOW_BIAS = {"ch4": 40e-9, "co2": 4e-6}
@@ -83,7 +82,7 @@ def with_recipe(settings: Settings, recipe: Settings) -> Settings:
     return settings.model_copy(update=changes)
 
 
-def _overlaid(base: Table, other: Table) -> Table:
+def _overlaid[Table: Section](base: Table, other: Table) -> Table:
     changes = {}
     for key in other.model_fields_set - _OF_THE_FILES:
         old, new = getattr(base, key), getattr(other, key)

@@ -125,5 +125,5 @@ def _regions(domain: Domain) -> Floats:
         (index - cells.min()) * _BLOCKS // (np.ptp(cells) + 1)
         for index, cells in zip(np.indices(focus.shape), inside, strict=True)
     )
-    block = row * _BLOCKS + column
+    block = np.asarray(row * _BLOCKS + column)
     return np.stack([focus * (block == one) for one in np.unique(block[inside])])

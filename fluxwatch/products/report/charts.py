@@ -53,7 +53,8 @@ def scatter(samples: pd.DataFrame) -> Chart:
     observed, model = (shown[name].to_numpy(float) for name in ("observed", "posterior"))
     scale = Scale.around(min(observed.min(), model.min()) - 1, max(observed.max(), model.max()) + 1)
     dots = "".join(
-        f"M{point}h0" for point in map(_point, scale.share(observed), scale.share(model))
+        f"M{point}h0"
+        for point in map(_point, scale.share(observed), scale.share(model), strict=True)
     )
     return Chart(scale.ticks(), scale.ticks(), {"prior": "M0,100 100,0", "dots": dots})
 
@@ -64,7 +65,7 @@ def profile(means: pd.DataFrame) -> Chart:
     up = Scale.around(0, means.index.max() + 1)
     heights = up.share(means.index.to_numpy() + 0.5)
     observed, model = (
-        list(map(_point, across.share(means[name].to_numpy(float)), heights))
+        list(map(_point, across.share(means[name].to_numpy(float)), heights, strict=True))
         for name in ("observed", "posterior")
     )
     paths = {

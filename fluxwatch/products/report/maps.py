@@ -61,7 +61,7 @@ class Backdrop:
         borders: Iterable[shapely.Geometry],
         regions: Mapping[str, shapely.Geometry],
         focus: str,
-    ) -> "Backdrop":
+    ) -> Backdrop:
         """Project the outlines of some polygons, and label the lower and the left edge."""
         lon, lat = grid.nodes
         return cls(
@@ -90,7 +90,7 @@ def _labels(edge: Floats, negative: str, positive: str) -> list[Tick]:
             round(float(np.interp(mark, edge, np.linspace(0, 100, edge.size))), 2),
             degrees(float(wrap_longitude(np.asarray(mark))), negative, positive),
         )
-        for mark in Scale(edge.min(), edge.max()).marks()
+        for mark in Scale(float(edge.min()), float(edge.max())).marks()
     ]
 
 

@@ -48,7 +48,7 @@ def ozone_facts(period: OzonePeriod) -> dict[str, Any]:
 def peak_panels(posterior: Floats, prior: Floats, other: str = "the inventory") -> list[Panel]:
     """Draw the MDA8, and how it differs from another run's."""
     scale, change = (
-        Scale.around(posterior.min() - 1, posterior.max() + 1),
+        Scale.around(float(posterior.min()) - 1, float(posterior.max()) + 1),
         top_of(abs(posterior - prior)),
     )
     return [

@@ -50,7 +50,7 @@ class Scale:
     power: float = 1.0
 
     @classmethod
-    def around(cls, low: float, high: float) -> "Scale":
+    def around(cls, low: float, high: float) -> Scale:
         """Reach to round numbers on either side."""
         marks = _round_numbers(low, high)
         return cls(marks[0], marks[-1])

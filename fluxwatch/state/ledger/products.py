@@ -20,7 +20,7 @@ class Product:
     outdated: bool = False  # a new version was asked for by hand
 
     @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> "Product":
+    def from_row(cls, row: tuple[Any, ...]) -> Product:
         """Read a row of the table."""
         return cls(date.fromisoformat(row[0]), *row[1:])
 

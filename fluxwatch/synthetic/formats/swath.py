@@ -140,7 +140,7 @@ def write(
     axes: tuple[str, ...] = PIXEL,
     kind: str = "f4",
     valid: tuple[int, int] | None = None,
-) -> "netCDF4.Variable[Any]":
+) -> netCDF4.Variable[Any]:
     """Write a compressed variable, with the fill value for NaN; None leaves it all fill."""
     product: netCDF4.Dataset = group
     while not product.dimensions and product.parent is not None:

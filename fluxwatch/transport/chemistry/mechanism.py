@@ -44,7 +44,7 @@ class Mechanism:
     equations: tuple[Equation, ...]
 
     @classmethod
-    def parse(cls, lines: Iterable[str], first: Sequence[str] = ()) -> "Mechanism":
+    def parse(cls, lines: Iterable[str], first: Sequence[str] = ()) -> Mechanism:
         """Read equations, and number the species as they come, after those named ``first``."""
         places = {name: index for index, name in enumerate(first)}
 
