@@ -9,12 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from benchmarks.timing import Result
+from fluxwatch.core.arrays import Bools
 from fluxwatch.core.grid import Grid
 from fluxwatch.core.units import PPB
 from fluxwatch.core.windows import HOUR, Window
@@ -25,11 +28,13 @@ from fluxwatch.synthetic.twin import write_weather
 from fluxwatch.synthetic.waves import Waves
 from fluxwatch.synthetic.world import START, World, climatology, kilometres
 
-SETTINGS = f"""\
+PLACE = f"""\
 start = {START}
 synthetic = true
 domain.lambert = {{centre = [66, 35], cells = [225, 165], cell_km = 27, parallels = [25, 45]}}
 weather.files = "weather"
+"""
+SETTINGS = f"""{PLACE}\
 species.ch4.inventory = "inventory"
 observations.tropomi_ch4.files = "tropomi"
 """
@@ -48,27 +53,30 @@ def write_inputs(folder: Path) -> None:
         write_weather(folder / "weather", world, AROUND, START + timedelta(number), hours)
     (folder / "tropomi").mkdir()
     prior = climatology(np.linspace(930e2, 40e2, 12))
-    for orbit in range(3 * DAYS):
-        west, day = 78 - 23 * (orbit % 3), Window.of_day(START + timedelta(orbit // 3))
-        swath = Grid(np.linspace(west, west + 23, 216), np.linspace(10, 58, 801))
-        (lon, lat), (corner_lon, corner_lat) = swath.centres, swath.corners
-        clear = Waves.draw(rng, (100, 3000))(*kilometres(lon, lat)) < 0
-        start = day.start + 7 * HOUR + np.timedelta64(101 * (orbit % 3), "m")
+    for geometry, clear in swaths(rng, DAYS):
         write_tropomi(
             folder / "tropomi",
-            orbit=orbit + 1,
-            times=start + np.arange(800) * np.timedelta64(1, "s"),
-            lon=lon,
-            lat=lat,
-            corner_lon=corner_lon,
-            corner_lat=corner_lat,
-            value=np.where(clear, prior.mean() + rng.normal(0, 10 * PPB, lon.shape), np.nan),
+            **geometry,
+            value=np.where(clear, prior.mean() + rng.normal(0, 10 * PPB, clear.shape), np.nan),
             qa=1.0 * clear,
             albedo=0.2,
             surface_pressure=970e2,
             kernel=np.ones(12),
             prior_profile=prior,
         )
+
+
+def swaths(rng: np.random.Generator, days: int) -> Iterator[tuple[dict[str, Any], Bools]]:
+    """Yield each orbit as the writers take it, and which of its pixels are clear."""
+    for orbit in range(3 * days):
+        west, day = 78 - 23 * (orbit % 3), Window.of_day(START + timedelta(orbit // 3))
+        swath = Grid(np.linspace(west, west + 23, 216), np.linspace(10, 58, 801))
+        (lon, lat), (corner_lon, corner_lat) = swath.centres, swath.corners
+        start = day.start + 7 * HOUR + np.timedelta64(101 * (orbit % 3), "m")
+        times = start + np.arange(800) * np.timedelta64(1, "s")
+        places = {"lon": lon, "lat": lat, "corner_lon": corner_lon, "corner_lat": corner_lat}
+        clear = Waves.draw(rng, (100, 3000))(*kilometres(lon, lat)) < 0
+        yield {"orbit": orbit + 1, "times": times, **places}, clear
 
 
 def time_day(folder: Path, day: date) -> Result:

@@ -36,10 +36,10 @@ class NoxSettings(ReactiveSettings):
     prior_error: Spread = 0.3
     correlation_km: PositiveFloat = 80.0
     broad_error: Spread = 0.25
-    floor: Share = 0.02
+    floor: Share = 0.005
     half_width_km: PositiveFloat | None = 150.0
     upwind_hours: NonNegativeFloat | None = 1.0
-    background_error_ppb: NonNegativeFloat = 0.01
+    background_error_ppb: NonNegativeFloat = 0.015
     background_drift_ppb: NonNegativeFloat = 0.002
     edge_error_ppb: NonNegativeFloat = 0.01
     station_error_ppb: PositiveFloat = 0.5
@@ -52,7 +52,7 @@ class NmvocSettings(ReactiveSettings):
     fast_share: Share = 0.31
     """The share, by moles, of alkenes and xylenes in all but the plants' emissions."""
     prior_error: Spread = 0.4
-    floor: Share = 0.02
+    floor: Share = 0.005
     half_width_km: PositiveFloat | None = 200.0
     upwind_hours: NonNegativeFloat | None = 3.0
     background_error_ppb: NonNegativeFloat = 0.03
@@ -66,12 +66,12 @@ class CarbonMonoxideSettings(ReactiveSettings):
     """Carbon monoxide."""
 
     prior_error: Spread = 0.4
-    floor: Share = 0.02
+    floor: Share = 0.005
     alert_tonnes_per_hour: NonNegativeFloat = 10.0
     background_error_ppb: NonNegativeFloat = 20.0
     background_drift_ppb: NonNegativeFloat = 2.0
     edge_error_ppb: NonNegativeFloat = 4.0
-    station_error_ppb: PositiveFloat = 30.0
+    station_error_ppb: PositiveFloat = 5.0
     column_error_ppb: PositiveFloat = 3.0
 
 

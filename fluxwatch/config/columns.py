@@ -13,6 +13,9 @@ class ColumnSettings(SatelliteSettings):
 
     wait_days: Days = 7
     error_correlation: Share = 0.1
+    # The background term takes up a constant bias. Beside it, monitors in towns would set the two
+    # against each other.
+    constant_bias_e15: NonNegativeFloat = 0.0
     albedo_bias_e15: NonNegativeFloat = 0.0
     latitude_bias_e15: NonNegativeFloat = 0.0
 
@@ -29,7 +32,6 @@ class No2Settings(TropomiColumnSettings):
     min_qa: Share = 0.75
     model_error_e15: NonNegativeFloat = 0.3
     model_error_share: NonNegativeFloat = 0.3
-    constant_bias_e15: NonNegativeFloat = 0.3
 
 
 class HchoSettings(TropomiColumnSettings):
@@ -39,7 +41,6 @@ class HchoSettings(TropomiColumnSettings):
     """Undo the bias against ground spectrometers: 25 % high in clean air, 30 % low in polluted."""
     model_error_e15: NonNegativeFloat = 1.0
     model_error_share: NonNegativeFloat = 0.2
-    constant_bias_e15: NonNegativeFloat = 1.0
 
 
 class CoSettings(TropomiColumnSettings):
@@ -48,7 +49,6 @@ class CoSettings(TropomiColumnSettings):
     error_correlation: Share = 0.3
     model_error_e15: NonNegativeFloat = 40.0
     model_error_share: NonNegativeFloat = 0.1
-    constant_bias_e15: NonNegativeFloat = 100.0
 
 
 class MopittSettings(ColumnSettings):
@@ -58,4 +58,3 @@ class MopittSettings(ColumnSettings):
     error_correlation: Share = 0.5
     model_error_e15: NonNegativeFloat = 80.0
     model_error_share: NonNegativeFloat = 0.1
-    constant_bias_e15: NonNegativeFloat = 0.0

@@ -52,11 +52,25 @@ _BIOGENIC = {"nox": ("NO", NOX.molar_mass), "nmvoc": ("ISOP", ISOPRENE_MOLAR_MAS
 _SETTINGS = (
     PLACE_SETTINGS.replace("regions =", "layers = 12\nregions =")
     + """\
-[species]
-nox.inventory = "inputs/inventory"
-nox.mass_as = "NO2"
-nmvoc.inventory = "inputs/inventory"
-co.inventory = "inputs/inventory"
+# This world has no weekends, which the default profiles would assume.
+[species.nox]
+inventory = "inputs/inventory"
+mass_as = "NO2"
+sectors.ene.weekdays = {week}
+sectors.ind.weekdays = {week}
+sectors.tro.weekdays = {week}
+
+[species.nmvoc]
+inventory = "inputs/inventory"
+sectors.ind.weekdays = {week}
+sectors.pru_sol.weekdays = {week}
+sectors.tro.weekdays = {week}
+
+[species.co]
+inventory = "inputs/inventory"
+sectors.ind.weekdays = {week}
+sectors.rco.weekdays = {week}
+sectors.tro.weekdays = {week}
 
 [chemistry]
 boundary = "inputs/boundary"
@@ -80,7 +94,9 @@ lag_days = 2
 def settings_text(world: OzoneWorld, days: int) -> str:
     """Return the twin's ``config.toml``."""
     end = START + timedelta(days - 1)
-    return _SETTINGS.format(start=START, end=end, seed=world.seed, box=list(BOX), cell=CELL_DEGREES)
+    return _SETTINGS.format(
+        start=START, end=end, seed=world.seed, box=list(BOX), cell=CELL_DEGREES, week=[1] * 7
+    )
 
 
 def true_flux(world: OzoneWorld, gas: str, grid: Grid, days: Sequence[date]) -> Floats:

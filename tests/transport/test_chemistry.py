@@ -85,7 +85,7 @@ def test_lanes_differ_by_their_factors():
 
 
 def test_lanes_that_only_fill_a_vector_take_no_steps_of_their_own():
-    first, day = varied_day(TABLE, 20, 1, seed=2)
+    first, day = varied_day(TABLE, 1, 1, seed=2)
     alone, full = (through(first.repeat(lanes, axis=-1), day[:4])[0] for lanes in (1, 16))
     np.testing.assert_array_equal(alone, full[..., :1])
 

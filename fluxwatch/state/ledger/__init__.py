@@ -64,7 +64,9 @@ def open_ledger(folder: Path, *, create: bool = True, wait: float = 10.0) -> Ite
     path = folder / LEDGER
     is_stored = create or (path.exists() and path.stat().st_size > 0)
     try:
-        with closing(sqlite3.connect(path if is_stored else ":memory:", wait)) as connection:
+        with closing(
+            sqlite3.connect(path if is_stored else ":memory:", timeout=wait)
+        ) as connection:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 text = f"{path} was written by a newer Fluxwatch. Upgrade this one."
