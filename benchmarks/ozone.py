@@ -58,12 +58,18 @@ def measure(domain: Domain, world: OzoneWorld, days: Sequence[PreparedDay]) -> d
 
 
 def run() -> Result:
+    """Score the fresh seeds; those from 100 up served to choose the settings."""
+    return summary([_twin(seed) for seed in SEEDS])
+
+
+def _twin(seed: int) -> dict[str, float]:
+    with TemporaryDirectory() as folder:
+        domain, days = read_twin(Path(folder), world := OzoneWorld(seed))
+        return measure(domain, world, days)
+
+
+def summary(seeds: Sequence[dict[str, float]]) -> Result:
     """Give each figure by seed, their means, and by how much the mean size of each bias falls."""
-    seeds = []
-    for seed in SEEDS:
-        with TemporaryDirectory() as folder:
-            domain, days = read_twin(Path(folder), world := OzoneWorld(seed))
-            seeds.append(measure(domain, world, days))
     figures = {key: [one[key] for one in seeds] for key in seeds[0]}
     size = {key: float(np.abs(values).mean()) for key, values in figures.items()}
     falls = {

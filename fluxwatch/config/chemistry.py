@@ -17,6 +17,12 @@ class ReactiveSettings(GasSettings):
 
     unit = "ppb"
 
+    floor: Share = 0.005
+    # Dense monitors have lasting errors of their own, which push ever the same way.
+    reversion_days: PositiveFloat = 30.0
+    relaxation: Share | None = 0.8
+    # Monitors stand in the middle of towns, where a cell's mean is too low.
+    sharp_sampling: bool = True
     background_error_ppb: NonNegativeFloat
     background_drift_ppb: NonNegativeFloat
     edge_error_ppb: NonNegativeFloat
@@ -36,7 +42,6 @@ class NoxSettings(ReactiveSettings):
     prior_error: Spread = 0.3
     correlation_km: PositiveFloat = 80.0
     broad_error: Spread = 0.25
-    floor: Share = 0.005
     half_width_km: PositiveFloat | None = 150.0
     upwind_hours: NonNegativeFloat | None = 1.0
     background_error_ppb: NonNegativeFloat = 0.015
@@ -51,12 +56,15 @@ class NmvocSettings(ReactiveSettings):
 
     fast_share: Share = 0.31
     """The share, by moles, of alkenes and xylenes in all but the plants' emissions."""
-    prior_error: Spread = 0.4
-    floor: Share = 0.005
+    prior_error: Spread = 0.3
+    correlation_km: PositiveFloat = 150.0
+    broad_error: Spread = 0.3
+    reversion_days: PositiveFloat = 90.0
+    relaxation: Share | None = None
     half_width_km: PositiveFloat | None = 200.0
     upwind_hours: NonNegativeFloat | None = 3.0
-    background_error_ppb: NonNegativeFloat = 0.03
-    background_drift_ppb: NonNegativeFloat = 0.005
+    background_error_ppb: NonNegativeFloat = 0.05
+    background_drift_ppb: NonNegativeFloat = 0.001
     edge_error_ppb: NonNegativeFloat = 0.02
     station_error_ppb: PositiveFloat = 0.5
     column_error_ppb: PositiveFloat = 0.05
@@ -66,7 +74,8 @@ class CarbonMonoxideSettings(ReactiveSettings):
     """Carbon monoxide."""
 
     prior_error: Spread = 0.4
-    floor: Share = 0.005
+    half_width_km: PositiveFloat | None = 150.0
+    upwind_hours: NonNegativeFloat | None = 4.0
     alert_tonnes_per_hour: NonNegativeFloat = 10.0
     background_error_ppb: NonNegativeFloat = 20.0
     background_drift_ppb: NonNegativeFloat = 2.0
@@ -80,6 +89,7 @@ class OzoneSettings(AirSettings):
 
     unit = "ppb"
 
+    sharp_sampling: bool = True
     background_error_ppb: NonNegativeFloat = 0.0
     background_drift_ppb: NonNegativeFloat = 0.0
     edge_error_ppb: NonNegativeFloat = 5.0
@@ -100,7 +110,7 @@ class ChemistrySettings(Section):
     """Its CO."""
     aerosol: Share = 0.5
     """The share of the night's N2O5 that particles take up near the ground."""
-    nox_lifetime_error: Share = 0.15
+    nox_lifetime_error: Share = 0.25
     """The members' differences in the loss of NOx, as a standard deviation of its logarithm."""
     hcho_yield_error: Share = 0.15
     """The same for the HCHO that VOC yield."""

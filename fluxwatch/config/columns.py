@@ -7,7 +7,10 @@ from fluxwatch.config.section import Days, Share
 
 
 class ColumnSettings(SatelliteSettings):
-    """What they all have. The keys mean what those of TROPOMI's methane do."""
+    """What they all have. The keys mean what those of TROPOMI's methane do.
+
+    The model's errors are large, since they stand for what many neighbouring cells share.
+    """
 
     unit = "e15"
 
@@ -31,7 +34,7 @@ class No2Settings(TropomiColumnSettings):
 
     min_qa: Share = 0.75
     model_error_e15: NonNegativeFloat = 0.3
-    model_error_share: NonNegativeFloat = 0.3
+    model_error_share: NonNegativeFloat = 0.8
 
 
 class HchoSettings(TropomiColumnSettings):
@@ -40,7 +43,7 @@ class HchoSettings(TropomiColumnSettings):
     correct_bias: bool = False
     """Undo the bias against ground spectrometers: 25 % high in clean air, 30 % low in polluted."""
     model_error_e15: NonNegativeFloat = 1.0
-    model_error_share: NonNegativeFloat = 0.2
+    model_error_share: NonNegativeFloat = 0.8
 
 
 class CoSettings(TropomiColumnSettings):

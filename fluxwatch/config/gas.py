@@ -107,9 +107,9 @@ class AirSettings(Section):
     sharp_sampling: bool = False
     """Undo the smoothing of cells when sampling at a point. Otherwise it is bilinear."""
     half_width_km: PositiveFloat | None = None
-    """For this gas's observations, in place of the filter's."""
+    """For this gas's observations, in place of the filter's; so are the next two."""
     upwind_hours: NonNegativeFloat | None = None
-    """Likewise."""
+    relaxation: Share | None = None
 
     @property
     def amounts(self) -> Amounts:

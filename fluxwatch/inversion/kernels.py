@@ -169,7 +169,12 @@ def observation_pass(
         _change(change[0], h, effect[k])
         direction = ensemble[entry[k] : entry[k] + 1]
         _take_mean(known[0])
-        everywhere[:] = 1 / norm
+        # Terms that are large beside the error, and that the rest of the forecast opposes, would
+        # overshoot and grow without end. They get no more than their true covariance then.
+        own = np.sum(known * known)
+        least = max(1 - 4 * own / ((members - 1) * error[k] ** 2), 0.0)
+        true = np.sum(known[0] * h) * norm / own if own else 1.0
+        everywhere[:] = min(max(true, least), 1.0) / norm
         _regress(terms, every_term, everywhere, known, change)
         count = _near(index, points[k], 2 * taper[0], k, later, weights)
         _taper_chords(weights[:count], taper)

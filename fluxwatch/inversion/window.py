@@ -209,7 +209,7 @@ def _analyse(gases: Sequence[_Gas]) -> None:
 
 
 def _own(settings: FilterSettings, gas: AirSettings) -> FilterSettings:
-    keys = {"half_width_km", "upwind_hours"}
+    keys = {"half_width_km", "upwind_hours", "relaxation"}
     return settings.model_copy(update=gas.model_dump(include=keys, exclude_none=True))
 
 
