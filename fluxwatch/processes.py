@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from multiprocessing import set_start_method
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn
 
@@ -104,6 +105,8 @@ def obey(descriptor: int, parent: int) -> NoReturn:
     """Be the child: make the calls that come, and pass on their log lines and results."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
     os.nice(max(_NICENESS - os.nice(0), 0))
+    # Otherwise numba takes a named lock, which a child that is killed leaves behind with a warning.
+    set_start_method("spawn")
     connection = Connection(descriptor)
 
     def forward(_: object, level: str, fields: MutableMapping[str, Any]) -> NoReturn:

@@ -95,7 +95,7 @@ def observation_alerts(fit: Fit, species: Species, settings: AlertSettings) -> l
         place = ", ".join(np.unique(seen.site))
         text = (
             f"{which.size} observations by {place} near {_position(lon, lat)} lay "
-            f"{size / species.scale:.0f} {species.unit} above the forecast, as from a large "
+            f"{_rate(size / species.scale)} {species.unit} above the forecast, as from a large "
             "release or a faulty instrument. They are not in the estimate."
         )
         alerts.append(

@@ -34,11 +34,13 @@ def emission_maps(frame: Frame, estimates: Mapping[str, Estimate]) -> xr.Dataset
 
 
 def _add_maps(data: xr.Dataset, frame: Frame, gas: str, estimate: Estimate) -> None:
-    sources, formula = estimate.sources, gas.upper()
+    sources, formula = estimate.sources, "NOx (as NO2)" if gas == "nox" else gas.upper()
     posterior = sources.flux(estimate.factors)
     lower, upper = physical_interval(posterior, sources.total(sources.fixed))
     mean_factors = estimate.factors.mean(axis=-1, dtype=np.float64)[sources.group_index]
     by_sector = sources.scaled * mean_factors + sources.fixed
+    # CF has no name for NOx by the mass of NO2.
+    standard = {} if gas == "nox" else {"standard_name": _EMISSION.format(EMITTED[gas].long_name)}
     daily = {"cell_methods": "time: mean", "cell_measures": "area: cell_area"}
     for name, values, meaning in (
         ("prior", sources.inventory, "emission in the inventory"),
@@ -49,7 +51,7 @@ def _add_maps(data: xr.Dataset, frame: Frame, gas: str, estimate: Estimate) -> N
             sources.total(values),
             f"{formula} {meaning}" + f", without {', '.join(sources.apart)}" * bool(sources.apart),
             FLUX_UNIT,
-            standard_name=_EMISSION.format(EMITTED[gas].long_name),
+            **standard,
             **daily,
         )
         data[f"{gas}_{name}_by_sector"] = frame.field(

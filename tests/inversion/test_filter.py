@@ -86,3 +86,14 @@ def test_distant_observations_do_not_each_correct_a_shared_bias_in_full():
 def test_the_gate_counts_the_ensembles_spread_too():
     forecast = np.array([[-4.0, 0, 4]] * 2)
     assert outliers(forecast, np.array([14.9, 15.1]), np.full(2, 3.0), 3).tolist() == [False, True]
+
+
+def test_a_term_that_the_rest_of_the_forecast_opposes_does_not_run_away():
+    rng = np.random.default_rng(0)
+    term, points = 3 * rng.normal(size=(1, 28)), rng.uniform(0, 1e6, (900, 3)) * (1, 1, 0)
+    forecast = rng.normal(size=(900, 28)) - 2 * term
+    before, taper = term.std(), Localisation(5e4, radius=np.inf)
+    value, error = rng.normal(5, 1, 900), np.ones(900)
+    made = assimilate(forecast, value, error, Places(points), taper, (np.ones((900, 1)), term))
+    assert term.std() <= before
+    assert np.abs(made.effect[:, 0]).max() < 3

@@ -64,7 +64,7 @@ def write_weather(case, folder):
         midnight["valid_time"] = midnight.valid_time + HOUR
         data = xr.concat([data, midnight], "valid_time")
         if kind == "pressure_levels":
-            data["q"] = (0 * data.t + 0.004).drop_attrs().assign_attrs(units="kg kg**-1")
+            data["q"] = data.t.dims, np.full(data.t.shape, 0.004), {"units": "kg kg**-1"}
         else:
             places = np.meshgrid(data.longitude, data.latitude)
             light = [unclouded(Window(t - HOUR, t), *places) for t in data.valid_time.values]
@@ -131,7 +131,6 @@ def test_the_plume_lies_on_the_observed_one_and_the_estimate_rises(samples, tmp_
     pixels = read_columns(orbit, "tropomi_no2", settings.observations.tropomi_no2, AROUND).kept
     pixels = pixels[(abs(pixels.lon - 26.8) < 1.5) & (abs(pixels.lat + 23.95) < 0.85)]
     correlation = np.corrcoef(pixels.value, modelled(settings, product, pixels))[0, 1]
-    print(len(pixels), correlation, power)
     assert len(pixels) == 2317
     assert correlation >= 0.7
     assert power.prior == pytest.approx(0.0304, rel=0.01)

@@ -95,6 +95,7 @@ def test_clouds_dim_the_light_beneath_them_and_the_sea_takes_up_little_ozone():
 
     dimmed = rate("NO2 -> NO + O3", 0.25, 1) / rate("NO2 -> NO + O3", 0.75, 1)
     assert dimmed[[0, -1]] == pytest.approx([1 / 3, 1])
-    depth = 8400 * MESH.scale_heights(MESH.sigma_edges[1])
-    assert rate("O3 ->", 0.75, 1) == pytest.approx([0.006 / depth, 0, 0, 0, 0, 0])
-    assert rate("O3 ->", 0.75, 0)[0] == pytest.approx(0.0004 / depth)
+    depths = 8400 * np.diff(MESH.scale_heights(MESH.sigma_edges))
+    for land, speed in (1, 0.006), (0, 0.0004):
+        assert rate("O3 ->", 0.75, land) @ depths == pytest.approx(speed)
+    assert rate("O3 ->", 0.75, 1)[[0, -1]] == pytest.approx([0.006 / 300, 0])

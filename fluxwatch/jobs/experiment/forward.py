@@ -19,10 +19,10 @@ from fluxwatch.products.estimate import member_totals
 from fluxwatch.products.ozone import isoprene_by_land, mda8
 from fluxwatch.transport.chemistry.reactions import CARRIED
 
-INVERSIONS = {"EMDA": "All observations", "EMS": "Without NO2, so NOx stays the inventory's"}
+INVERSIONS = {"EMDA": "all observations", "EMS": "without NO2, so NOx stays the inventory's"}
 #: Each run's title, and the inversion that each gas's emissions are from; if none, the inventory.
 RUNS: dict[str, tuple[str, dict[str, str]]] = {
-    "CEP": ("The inventory", {}),
+    "CEP": ("the inventory", {}),
     "CEP1": ("EMDA's emissions, but the inventory's NMVOC", {"nox": "EMDA", "co": "EMDA"}),
     "CEP2": ("EMS's emissions", dict.fromkeys(REACTIVE, "EMS")),
     "VEP": ("EMDA's emissions", dict.fromkeys(REACTIVE, "EMDA")),

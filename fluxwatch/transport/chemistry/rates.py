@@ -25,7 +25,7 @@ class Conditions:
     sun: Floats  # the cosine of its zenith angle
     light: Floats | float = 1.0  # the share of a clear sky's that clouds let through
     aerosol: Floats | float = 0.0  # the share of the night's N2O5 that particles take up
-    ground: Floats | float = 0.0  # m-1: one over the depth of a cell on the ground, and else zero
+    ground: Floats | float = 0.0  # m-1: the loss rate that a deposition speed of 1 m s-1 gives
     land: Floats | float = 1.0  # the share of that ground that is not sea
 
     @cached_property
