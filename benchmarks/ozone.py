@@ -34,7 +34,7 @@ def read_twin(folder: Path, world: OzoneWorld) -> tuple[Domain, list[PreparedDay
 
 def measure(domain: Domain, world: OzoneWorld, days: Sequence[PreparedDay]) -> dict[str, float]:
     """Return one world's figures. Biases are in ppb, modelled minus observed."""
-    estimates, first = list(final_estimates(domain, days)), spin_up(len(days))
+    estimates, first = list(final_estimates(domain, days)), spin_up(len(days), domain.settings)
     (whole, *regions), found = domain.regions.areas.values(), {}
     for gas in REACTIVE:
         truth = true_flux(world, gas, domain.grid, [day.day for day in days[first:]])

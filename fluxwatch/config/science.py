@@ -181,11 +181,18 @@ class FilterSettings(Section):
     spin_up: SpinUpSettings | None = None
 
     @model_validator(mode="after")
-    def _spin_up_fits(self) -> Self:
+    def _parts_fit(self) -> Self:
         hours = self.spin_up.hours if self.spin_up else 1
         if self.window_hours > hours and self.window_hours % hours:
             raise ValueError("spin_up.hours must divide window_hours")
+        if self.redraw and self.lag_days:
+            raise ValueError("redraw leaves nothing to correct earlier days by; set lag_days = 0")
         return self
+
+    @property
+    def idle_days(self) -> int:
+        """How many days at the start estimate no emission."""
+        return self.spin_up.days if self.spin_up else 0
 
 
 class AlertSettings(Section):

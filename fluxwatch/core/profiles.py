@@ -100,4 +100,5 @@ def _hour_of_week(hours: Times) -> Ints:
 
 
 def _hours_of(period: np.datetime64) -> Times:
-    return np.arange(period, period + 1, dtype="M8[h]").astype("M8[ms]")
+    end = period + np.timedelta64(12 if period.dtype == "M8[Y]" else 1, "M")
+    return np.arange(period, end, dtype="M8[h]").astype("M8[ms]")

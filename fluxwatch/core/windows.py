@@ -8,6 +8,7 @@ import numpy as np
 from fluxwatch.core.arrays import Bools, Floats, Times
 
 HOUR = np.timedelta64(3_600_000, "ms")
+INSTANT = np.timedelta64(1, "ms")  # the shortest time that is told apart
 EPOCH = np.datetime64(0, "ms")
 
 
@@ -56,7 +57,7 @@ class Window:
 def dates_of(first: np.datetime64, last: np.datetime64) -> list[date]:
     """Return the UTC dates from one instant's to another's, both included."""
     start, end = np.array([first, last]).astype("datetime64[D]")
-    return list(np.arange(start, end + 1).tolist())
+    return list(np.arange(start, end + np.timedelta64(1, "D")).tolist())
 
 
 def solar_hour(times: Times, lon: Floats) -> Floats:

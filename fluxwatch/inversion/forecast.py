@@ -16,7 +16,7 @@ from fluxwatch.inversion.drivers import Drivers, Samples, release_heights
 from fluxwatch.inversion.ensemble import Ensemble, State, edge_errors
 from fluxwatch.inversion.reacting import Reacting
 from fluxwatch.inversion.tags import HAS_INFLOW, TAGS, cancelled
-from fluxwatch.transport.air import Air
+from fluxwatch.transport.air import Air, during
 from fluxwatch.transport.mesh import Mesh
 from fluxwatch.transport.model import Tracer, Transport
 from fluxwatch.transport.sampling import Sampler
@@ -67,7 +67,7 @@ class BuiltInForecast:
         lanes = np.concatenate([state.concentration, state.tags], axis=-1)
         sharp = self.settings.species.gases[gas].sharp_sampling
         sampler = Sampler(seen, self.mesh, window, reference, lanes.shape[-1], sharp=sharp)
-        weather = [air for air in self.weather if window.start <= air.time <= window.end]
+        weather = during(self.weather, window)
         transport.run(lanes, self._tracer(gas, state, window), weather, sampler)
         state.concentration[:], state.tags[:] = lanes[..., :members], lanes[..., members:]
 

@@ -16,7 +16,7 @@ from fluxwatch.core.windows import EPOCH, Window
 from fluxwatch.inversion.drivers import Drivers, Samples, Surroundings, release_heights
 from fluxwatch.inversion.ensemble import Ensemble, State, edge_errors
 from fluxwatch.inversion.tags import CUT, FAMILIES, SCENARIOS
-from fluxwatch.transport.air import Air
+from fluxwatch.transport.air import Air, during
 from fluxwatch.transport.chemistry.reactions import CARRIED, EMITTED
 from fluxwatch.transport.chemistry.reactor import Reactor
 from fluxwatch.transport.mesh import Mesh
@@ -72,7 +72,7 @@ class Reacting:
                 sampler.sensitivity,
                 np.abs(mean - sampler.of_profile(clean)),
                 equivalents[:, -1],
-                low_wind(own.lon, own.lat, self._during(window), self.mesh),
+                low_wind(own.lon, own.lat, during(self.weather, window), self.mesh),
             )
         return samples
 
@@ -92,7 +92,7 @@ class Reacting:
         members, lanes = variations.members if variations else 0, amounts.shape[-1]
         reactor = Reactor(
             Transport(self.mesh, variations),
-            self._during(window),
+            during(self.weather, window),
             self._surroundings.land,
             self.settings.chemistry.aerosol,
             np.pad(self._chemistries(members), ((0, 0), (0, lanes - members)), constant_values=1),
@@ -117,9 +117,6 @@ class Reacting:
         surroundings = self.drivers[REACTIVE[0]].surroundings
         assert surroundings is not None
         return surroundings
-
-    def _during(self, window: Window) -> list[Air]:
-        return [air for air in self.weather if window.start <= air.time <= window.end]
 
     def _chemistries(self, members: int) -> Floats:
         """Return the factors on the HCHO yields and on the loss of NOx, ``[factor, member]``.

@@ -7,7 +7,7 @@ from datetime import timedelta
 import numpy as np
 from scipy.linalg import block_diag
 
-from fluxwatch.config import FilterSettings, Settings
+from fluxwatch.config import FilterSettings
 from fluxwatch.config.gas import AirSettings
 from fluxwatch.config.science import SpinUpSettings
 from fluxwatch.core.arrays import Floats
@@ -50,7 +50,8 @@ def run_window(
     """Advance the ensemble through a window and correct it. The old states' arrays are reused."""
     settings = next(iter(priors.values())).settings
     own, seen = settings.filter, {n: observations.get(n, Observations.none()) for n in ensemble}
-    spin_up = own.spin_up if own.spin_up and window.start < _end_of_spin_up(settings) else None
+    estimating = Window.of_day(settings.start + timedelta(own.idle_days), own.origin_hour).start
+    spin_up = own.spin_up if window.start < estimating else None
     if spin_up and window.duration > 3600 * spin_up.hours:
         return _in_parts(ensemble, window.split(spin_up.hours), seen, forecast, priors)
 
@@ -81,11 +82,6 @@ def run_window(
         for name, again in forecast(ensemble, window, seen).items():
             gases[name].equivalents = again.equivalents
     return ensemble, {name: gas.finish() for name, gas in gases.items()}
-
-
-def _end_of_spin_up(settings: Settings) -> np.datetime64:
-    days = settings.filter.spin_up.days if settings.filter.spin_up else 0
-    return Window.of_day(settings.start + timedelta(days), settings.filter.origin_hour).start
 
 
 def _in_parts(

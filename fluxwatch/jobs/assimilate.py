@@ -140,7 +140,10 @@ class DayRun:
                 )
                 record.note("solver_failures", text)
             return record
-        _note_fates(record, fit, self._inputs.left_out[gas])
+        if (self._inputs.day - domain.settings.start).days < domain.settings.filter.idle_days:
+            record.note("spin_up", "On this day 3D-Var corrected the air alone, and no emission.")
+        else:
+            _note_fates(record, fit, self._inputs.left_out[gas])
         record.alerts = observation_alerts(fit, OBSERVED[gas], domain.settings.alerts)
         if baseline:
             with np.load(baseline) as saved:

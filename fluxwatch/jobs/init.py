@@ -13,6 +13,7 @@ import shapely
 from fluxwatch.adapters.borders import countries, find_country
 from fluxwatch.adapters.geojson import read_regions, write_regions
 from fluxwatch.config import load_settings
+from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.config.science import require_box
 from fluxwatch.config.size import memory_needed
 from fluxwatch.config.sources import (
@@ -69,7 +70,7 @@ degrees = {gfs_degrees}
 
 [sources.edgar]  # emissions from human activity
 url = "{edgar}"
-year = {year}
+{years}
 
 [sources.fires]
 url = "{fires}"
@@ -286,6 +287,11 @@ def _text(
         name=re.sub(r"[^A-Za-z0-9_-]+", "-", folder.resolve().name).strip("-")[:64] or "fluxwatch",
         gfs_degrees=max(one for one in (0.25, 0.5, 1.0) if one <= domain.cell_degrees),
         catalogue=Tropomi().catalogue_url,
-        year=min(start.year, Edgar().year),
+        years="\n".join(
+            f"{key} = {min(start.year, getattr(Edgar(), key))}"
+            for key in dict.fromkeys(
+                "pollutant_year" if gas in REACTIVE else "year" for gas in gases
+            )
+        ),
         **{type(one).__name__.lower(): one.url for one in sources},
     )

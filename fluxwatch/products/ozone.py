@@ -22,7 +22,7 @@ OZONE_FILE = "ozone.nc"
 LEAST_RESPONSE = 0.1
 _PPB = "1e-9"
 _RUNS = {
-    "posterior": "with the estimated emissions",
+    "posterior": "with the emissions as estimated before each window's observations",
     "less_nox": f"with {CUT:.0%} less of people's NOx",
     "less_nmvoc": f"with {CUT:.0%} less of people's NMVOC",
     "prior": "with the inventory",

@@ -1,5 +1,6 @@
 """Weather put onto the model's cells."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -117,6 +118,11 @@ class Air:
         }
         # The later instant's clouds hold for all the time since this one.
         return replace(later, time=time, mixing_source=self.mixing_source, **blended)
+
+
+def during(weather: Sequence[Air], window: Window) -> list[Air]:
+    """Return the instants of a window, with both its ends."""
+    return [air for air in weather if window.start <= air.time <= window.end]
 
 
 def _clearness(weather: Weather, grid: Grid) -> Floats:

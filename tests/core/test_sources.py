@@ -13,7 +13,13 @@ def test_noise_has_the_stated_correlation_length():
 
 
 def test_random_numbers_depend_on_seed_time_and_purpose_alone():
-    keys = [(0, NOON, "a"), (1, NOON, "a"), (0, NOON + 1, "a"), (0, NOON, "b"), (0, NOON, "a")]
+    keys = [
+        (0, NOON, "a"),
+        (1, NOON, "a"),
+        (0, NOON + np.timedelta64(1, "ms"), "a"),
+        (0, NOON, "b"),
+        (0, NOON, "a"),
+    ]
     draws = [generator(*key).random() for key in keys]
     assert draws[0] == draws[-1]
     assert len(set(draws)) == 4

@@ -14,14 +14,13 @@ from fluxwatch.core.interpolate import levels_on
 from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.errors import InputError
 from fluxwatch.jobs.files import matching
+from tests.sources.conftest import REACTING
 from tests.stand_ins import inflow
 from tests.stand_ins.server import as_file
 from tests.stand_ins.services import MAKING, made
 
 DAY = Window.of_day(date(2024, 6, 1))
 NAME = f"{date(2024, 6, 1):{FORECAST}}"
-REACTING = {f"species.{gas}.inventory": "none" for gas in ("nox", "nmvoc", "co")}
-REACTING |= {"chemistry.biogenic.fluxes": "none"}
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +32,6 @@ def _serving(services):
         is_own = dataset == inflow.COMPOSITION
         return made(composition, answer.folder, json.dumps(request)) if is_own else others(job)
 
-    answer._waccm = lambda request, path: as_file(request, made(inflow.waccm, answer.folder, path))
     answer._result = result
 
 

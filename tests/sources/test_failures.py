@@ -13,10 +13,9 @@ from tests.stand_ins.server import Reply
 
 DAY = Window.of_day(date(2024, 6, 1))
 PAGE = b"<!doctype html><title>Sign in</title>"
-every_source = pytest.mark.parametrize("name", Sources.model_fields)
 
 
-@every_source
+@pytest.mark.parametrize("name", Sources.model_fields)
 @pytest.mark.parametrize(
     "reply",
     [Reply(401), Reply(429), Reply(200, PAGE), Reply(200, PAGE, {"Content-Type": "text/html"})],
@@ -31,7 +30,8 @@ def test_a_failing_service_is_an_error_and_leaves_no_file(connect, services, nam
     assert matching([store.folder]) == []
 
 
-@every_source
+# The monitors' files are fetched again until they settle, which their own tests follow.
+@pytest.mark.parametrize("name", sorted({*Sources.model_fields} - {"cnemc", "openaq"}))
 def test_a_limit_a_redirect_and_a_cut_body_are_overcome(connect, services, name):
     source, store = connect(name)
     answer, is_cut = services.answer, set()

@@ -8,18 +8,12 @@ from fluxwatch.core.windows import Window
 from fluxwatch.errors import FluxwatchError
 from fluxwatch.jobs.files import matching
 from fluxwatch.jobs.prepare_biogenic import Biogenic
-from tests.stand_ins import land
-from tests.stand_ins.services import Services, made
 
 DAY = date(2024, 6, 1)
 GASES = {f"species.{gas}.inventory": "none" for gas in ("nox", "nmvoc", "co")}
 
 
-def test_the_land_is_fetched_once_and_read_across_the_dateline(connect, services, monkeypatch):
-    def bucket(self, request, path):
-        return self._bucket(request, path, land.files(made, self.folder, self.is_full_size))
-
-    monkeypatch.setattr(Services, "_land", bucket, raising=False)
+def test_the_land_is_fetched_once_and_read_across_the_dateline(connect):
     source, store = connect("land", GASES)
     assert "plant types and leaf area" in source.probe(Window.of_day(DAY))
     with pytest.raises(FluxwatchError, match="not downloaded yet"):

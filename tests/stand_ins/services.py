@@ -21,7 +21,7 @@ from fluxwatch.core.grid import Grid
 from fluxwatch.core.windows import HOUR
 from fluxwatch.synthetic.twin import write_weather
 from fluxwatch.synthetic.world import World
-from tests.stand_ins import grids, land
+from tests.stand_ins import grids, inflow, land
 from tests.stand_ins.orbits import ROLES, Orbit, blended_from
 from tests.stand_ins.server import Reply, as_file, as_json
 from tests.stand_ins.weather import gfs_file, sunlight
@@ -214,6 +214,9 @@ class Services:
             )
         files |= land.files(made, self.folder, self.is_full_size)
         return self._bucket(request, path, files)
+
+    def _waccm(self, request, path):
+        return as_file(request, made(inflow.waccm, self.folder, path))
 
     def _boundary(self, request, path):
         files = {

@@ -12,7 +12,7 @@ from fluxwatch.adapters.sources.web import UnavailableError
 from fluxwatch.adapters.tropomi.names import BLENDED, METHANE, parse_name
 from fluxwatch.adapters.tropomi.subset import subset_name, trim_orbit
 from fluxwatch.config.sources import Blended
-from fluxwatch.core.windows import HOUR, Window, dates_of
+from fluxwatch.core.windows import HOUR, INSTANT, Window, dates_of
 
 
 def connect(source: Blended, store: Store) -> Source:
@@ -27,7 +27,7 @@ class _Blended:
 
     def fetch(self, day: Window) -> list[str]:
         # Files are dated by their start, and an orbit takes under two hours.
-        dates = dates_of(day.start - 2 * HOUR, day.end - 1)
+        dates = dates_of(day.start - 2 * HOUR, day.end - INSTANT)
         entries = [one for when in dates for one in self._of(when)]
         missing = self.store.add(
             one.item(self.store.web, subset_name(one.name), trim_orbit)._replace(rest=ORBIT_REST)

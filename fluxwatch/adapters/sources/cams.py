@@ -15,7 +15,7 @@ from fluxwatch.adapters.sources.store import Item, Store
 from fluxwatch.adapters.subset import trim_maps
 from fluxwatch.config.chemistry import REACTIVE
 from fluxwatch.config.sources import Cams
-from fluxwatch.core.windows import Window, dates_of
+from fluxwatch.core.windows import INSTANT, Window, dates_of
 
 _GREENHOUSE = "cams-global-greenhouse-gas-forecasts"
 _COMPOSITION = "cams-global-atmospheric-composition-forecasts"
@@ -36,7 +36,7 @@ class _Cams:
 
     def fetch(self, day: Window) -> list[str]:
         # A day's first instant is the last one taken from the forecast before.
-        items = chain(*map(self._items, dates_of(day.start - 1, day.end - 1)))
+        items = chain(*map(self._items, dates_of(day.start - INSTANT, day.end - INSTANT)))
         missing = self.store.add(item for item in items if not self.store.has(item.name))
         return [f"{name} could not be had: {why}." for name, why in missing.items()]
 

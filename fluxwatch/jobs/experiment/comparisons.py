@@ -51,7 +51,7 @@ def run_comparisons(
             found[label] = compare(domain, partial(_days, sampler, last, count, steps, progress))
 
     days = min(one["days"] for one in found.values())
-    about = {"from": first, "to": first + (days - 1) * DAY, "spin_up_days": spin_up(days)}
+    about = {"from": first, "to": first + (days - 1) * DAY}
     rows = [{"method": label} | row for label, one in found.items() for row in one["scores"]]
     page = template("comparisons.html").render(
         about=about, found=found, inversions=INVERSIONS, runs=RUNS, titles=TITLES,
@@ -83,7 +83,7 @@ def compare(domain: Domain, days: Days) -> dict[str, Any]:
     """Return all that the page says of one method."""
     inversions = {name: invert(domain, days, name) for name in INVERSIONS}
     forward, count = run_forward(domain, days, inversions), len(inversions["EMDA"].totals)
-    scored, area = np.s_[spin_up(count) :], domain.regions.areas[domain.focus]
+    scored, area = np.s_[spin_up(count, domain.settings) :], domain.regions.areas[domain.focus]
     totals: dict[str, dict[str, dict[str, float]]] = {gas: {} for gas in REACTIVE}
     for gas in REACTIVE:
         for name, one in inversions.items():
@@ -97,6 +97,7 @@ def compare(domain: Domain, days: Days) -> dict[str, Any]:
     land = inversions["EMDA"].land[scored]
     return {
         "days": count,
+        "spin_up_days": scored.start,
         "totals": totals,
         "scores": list(chain(*map(_rows, forward.samples.groupby(["species", "observations"])))),
         "mda8": {run: float(np.average(peak, weights=area)) for run, peak in peaks.items()},

@@ -53,13 +53,15 @@ class Forward:
 
 def invert(domain: Domain, days: Days, name: str) -> Inversion:
     """Run one of the ``INVERSIONS``."""
+    if name == "EMS":  # or the other gases' observations would correct NOx
+        apart = domain.settings.filter.model_copy(update={"across_species": False})
+        domain = Domain(domain.settings.model_copy(update={"filter": apart}))
     kept, covers, area = Inversion(), [], domain.regions.areas[domain.focus]
 
     def given() -> Iterator[PreparedDay]:
         for number, day in enumerate(days()):
             covers.append(day.land_cover)
-            start = domain.settings.filter.spin_up
-            is_blind = name == "EMS" and number >= (start.days if start else 0)
+            is_blind = name == "EMS" and number >= domain.settings.filter.idle_days
             blind = [window | {"nox": Observations.none()} for window in day.observations]
             yield replace(day, observations=blind) if is_blind else day
 
@@ -102,7 +104,7 @@ def run_forward(domain: Domain, days: Days, inversions: dict[str, Inversion]) ->
         for _ in range(1 if number else 1 + _LEAD_DAYS):
             samplers, reactor = model.run(amounts, domain.day(day.day), seen, factors)
             hours = np.concatenate([hours[-7:], reactor.ozone])
-        if number >= spin_up(count):
+        if number >= spin_up(count, domain.settings):
             tables += [_table(gas, seen[gas], one.equivalents) for gas, one in samplers.items()]
             peaks.append(mda8(hours))
             pathways.append(reactor.pathways)

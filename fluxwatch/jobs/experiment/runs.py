@@ -1,7 +1,7 @@
 """Running the filter through some days in memory."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date, datetime
 
 from fluxwatch.config import Settings
@@ -19,7 +19,7 @@ OWN = "settings"
 
 
 def days_of(
-    settings: Settings, methods: Iterable[Settings], count: int, now: datetime
+    settings: Settings, methods: Collection[Settings], count: int, now: datetime
 ) -> tuple[date, date]:
     """Return the first and last of up to ``count`` days that every method can run."""
     # A recipe whose days begin at another hour needs weather from beyond the settings' own days.
@@ -28,12 +28,19 @@ def days_of(
     last = min(last_ended(settings, now) - DAY * (max(shifts) > 0), first + (count - 1) * DAY)
     if last <= first:
         raise SettingsError(f"An experiment needs two days from {first} on. Set an earlier start.")
+    for method in methods:
+        spin_up((last - first).days + 1, method)
     return first, last
 
 
-def spin_up(days: int) -> int:
+def spin_up(days: int, settings: Settings) -> int:
     """Return how many of a run's days are not scored."""
-    return min(SPIN_UP_DAYS, days // 2)
+    if (idle := settings.filter.idle_days) >= days:
+        raise SettingsError(
+            f"filter.spin_up estimates nothing for {idle} days, and the experiment has {days}. "
+            "Give it more with --days, and weather for them."
+        )
+    return max(min(SPIN_UP_DAYS, days // 2), idle)
 
 
 def final_estimates(domain: Domain, days: Iterable[PreparedDay]) -> Iterator[dict[str, Estimate]]:

@@ -69,7 +69,12 @@ def run_experiments(
             scores[name, label] = known[key]
         progress(f"Experiments with {label}", len(cases), len(cases))
 
-    about = {"from": first, "to": last, "spin_up_days": spin_up(len(days)), "seed": settings.seed}
+    about = {
+        "from": first,
+        "to": last,
+        "spin_up_days": spin_up(len(days), settings),
+        "seed": settings.seed,
+    }
     rows = [(*key, gas, one) for key, by_gas in scores.items() for gas, one in by_gas.items()]
     page = template("experiment.html").render(
         about=about, cases=cases, methods=list(methods), scores=scores, titles=TITLES,
@@ -103,7 +108,7 @@ def _scores(
         ]
         return replace(day, observations=windows)
 
-    first = spin_up(len(days))
+    first = spin_up(len(days), domain.settings)
     estimates = list(
         islice(final_estimates(domain, starmap(observed, enumerate(days))), first, None)
     )
