@@ -1,4 +1,4 @@
-"""3D-Var: the air that best fits a first guess and some observations (Lorenc 1986).
+"""3D-Var: the air that best fits a first guess and some observations.
 
 The increment is ``spread * (roots @ control)``, where the roots of the correlations along the three
 axes are small matrices. The cost is quadratic in the control, and conjugate gradients find its

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from fluxwatch.config import Settings
+from fluxwatch.config.species import SpeciesSettings
 from fluxwatch.errors import OperatingError, SettingsError
 from fluxwatch.products.record import Note
 from fluxwatch.state.checkpoints import Checkpoint, Checkpoints, DamagedCheckpointError
@@ -24,8 +25,7 @@ _BINDING = (
     "filter.lag_days",
     "species.ch4.background_ppb",
     "species.co2.background_ppm",
-    "species.ch4.distribution",
-    "species.co2.distribution",
+    *(f"species.{gas}.distribution" for gas in SpeciesSettings.model_fields),
 )
 
 

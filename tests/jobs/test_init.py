@@ -164,3 +164,12 @@ def test_the_command_never_overwrites(tmp_path):
     assert len((tmp_path / "kz/config.toml").read_text().splitlines()) < 50
     again = command(*words, cwd=tmp_path)
     assert (again.returncode, "already there" in again.stderr) == (2, True)
+
+
+def test_one_reacting_gas_brings_the_others_with_plants_and_their_own_year(tmp_path):
+    words = "--bbox", "14,49,20,53", "--species", "nox", "--start", "2021-07-10"
+    assert command("init", tmp_path / "pl", *words).returncode == 0
+    settings = load_settings(tmp_path / "pl/config.toml")
+    assert list(settings.species.gases) == ["nox", "nmvoc", "co"]
+    assert set(settings.sources.in_use()) == {"edgar", "fires", "land", "tropomi", "gfs"}
+    assert settings.sources.edgar.pollutant_year == 2021

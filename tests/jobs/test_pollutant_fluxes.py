@@ -87,7 +87,7 @@ def test_biogenic_sources_count_once(fluxes):
     assert sources.groups == ("anthropogenic", BIOGENIC, "unlisted")
     assert (sources.apart, sources.linear, "left out: biogenic, soil" in notes) == ((), (), True)
     np.testing.assert_allclose(sources.total(sources.inventory), 103e-9, rtol=1e-5)
-    np.testing.assert_allclose(by_hour["unlisted"], 0.02 * 3, rtol=1e-5)
+    np.testing.assert_allclose(by_hour["unlisted"], 0.005 * 3, rtol=1e-5)
 
 
 def write_region(folder, outside):

@@ -10,7 +10,7 @@ import numpy as np
 from fluxwatch.transport.chemistry.mechanism import Mechanism
 
 ODD_OXYGEN = "O3", "NO2"
-#: Each one's title and sign. The first six are those of Wang et al. (2019).
+#: Each one's title and sign. The first six are those that paper 001 follows.
 PATHWAYS = {
     "ho2_no": ("HO2 + NO", 1),
     "ro2_no": ("RO2 + NO", 1),

@@ -57,7 +57,7 @@ SLOW = "CO", "FVOC", "SVOC", "HCHO", "OVOC", "ONIT", "H2O2", "MOOH", "HNO3"
 #: The species that the wind carries, of which the first are emitted. The rest last for seconds.
 EMITTED = "NO", "NO2", "CO", "FVOC", "SVOC", "ISOP"
 CARRIED = *EMITTED, "O3", "HCHO", "OVOC", "PAN", "ONIT", "H2O2", "MOOH"
-#: Speeds typical of the resistance schemes of Wesely (1989) over summer vegetation and water.
+#: Round speeds, typical of summer vegetation and of water.
 DEPOSITION: dict[str, Rate] = {
     "O3 ->": deposition(0.6, 0.2, 0.04),
     "NO2 ->": deposition(0.4, 0.1, 0.01),

@@ -33,7 +33,7 @@ def step(
     second = solve([f + twice * u for f, u in zip(there, first, strict=True)])
     errors = [(-0.5 / _GAMMA) * (u + v) for u, v in zip(first, second, strict=True)]
     # That is the error of the first-order guess, which overstates what has died away within the
-    # step. One more solution damps just that (Shampine and Baca 1984).
+    # step. One more solution damps just that.
     damped = solve([shift * error for error in errors])
     return [y + error for y, error in zip(guess, errors, strict=True)], damped
 
