@@ -19,6 +19,7 @@ from fluxwatch.core.windows import HOUR, Window
 from fluxwatch.jobs.cost import costs
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.sample_days import sample_days
+from fluxwatch.processes import peak_memory
 from fluxwatch.synthetic.formats.cnemc import write_cnemc
 from fluxwatch.synthetic.formats.edgar import write_edgar
 from fluxwatch.synthetic.formats.land import write_land
@@ -79,7 +80,7 @@ def write_inputs(folder: Path) -> None:
 
 
 def run() -> Result:
-    """Give the wall time, and the peak memory of this process and its reader together."""
+    """Give the wall time, and the peak memory of this process and of its reader."""
     with tempfile.TemporaryDirectory() as name:
         write_inputs(Path(name))
         domain = Domain(load_settings(Path(name, "config.toml")))
@@ -88,6 +89,7 @@ def run() -> Result:
             cost = costs(domain, day, sampler.scratch, sampler.reader, sampler.seconds)
     return {
         "seconds": cost["seconds"],
-        "peak_gigabytes": cost["memory_bytes"] / 1e9,
+        "peak_gigabytes": peak_memory() / 1e9,
+        "reader_peak_gigabytes": (cost["memory_bytes"] - peak_memory()) / 1e9,
         "observations": sum(len(one) for window in day.observations for one in window.values()),
     }

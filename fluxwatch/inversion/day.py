@@ -32,5 +32,5 @@ def first_ensemble(
 
 
 def next_ensemble(ensemble: Ensemble, priors: Mapping[str, Prior], day: Window) -> Ensemble:
-    """Begin a day from the end of the one before."""
-    return {gas: prior.next_day(ensemble[gas], day.start) for gas, prior in priors.items()}
+    """Begin a day from the end of the one before, which is emptied to free its memory."""
+    return {gas: prior.next_day(ensemble.pop(gas), day.start) for gas, prior in priors.items()}
