@@ -10,6 +10,8 @@ import numpy as np
 from benchmarks.timing import Result
 from fluxwatch.config import load_settings
 from fluxwatch.config.chemistry import REACTIVE
+from fluxwatch.core.arrays import Floats
+from fluxwatch.core.sources import BIOGENIC, UNLISTED
 from fluxwatch.jobs.demo import write_demo
 from fluxwatch.jobs.domain import Domain
 from fluxwatch.jobs.experiment.forward import INVERSIONS, Inversion, run_forward
@@ -50,11 +52,32 @@ def measure(domain: Domain, world: OzoneWorld, days: Sequence[PreparedDay]) -> d
     for kind in _JUDGES.items():
         for run in ("CEP", "CEP1", "VEP"):
             found[f"{kind[0]}_bias_{run}"] = by_kind[run][kind] - by_kind["observed"][kind]
+    right = Inversion(
+        [{gas: _true_factors(domain, world, days[0], gas) for gas in REACTIVE}] * len(days)
+    )
+    control = run_forward(domain, lambda: days, dict.fromkeys(INVERSIONS, right)).samples
+    by_kind = control.groupby(["species", "observations"]).mean()
+    found |= {
+        f"{k[0]}_bias_truth": by_kind["VEP"][k] - by_kind["observed"][k] for k in _JUDGES.items()
+    }
     terms = forward.pathways[0, ..., -1]
     gap = np.einsum("p,pyx->yx", SIGNS, terms[:-1]) - terms[-1]
     found["budget_gap"] = float(np.abs(gap).sum() / terms[:-1].sum())
     found["six_pathways_share"] = float(terms[:6].sum() / terms[:-2].sum())
     return {key: float(value) for key, value in found.items()}
+
+
+def _true_factors(domain: Domain, world: OzoneWorld, day: PreparedDay, gas: str) -> Floats:
+    """Return the factors ``[group, y, x, 1]`` that turn the inventory into the truth."""
+    sources = day.drivers[gas].sources
+    people = [n for n, group in enumerate(sources.groups) if group not in (BIOGENIC, UNLISTED)]
+    factors = np.zeros((len(sources.groups), *domain.grid.shape, 1), np.float32)
+    factors[people, ..., 0] = true_flux(world, gas, domain.grid, []) / sources.by_group()[
+        people
+    ].sum(0)
+    if BIOGENIC in sources.groups:
+        factors[sources.groups.index(BIOGENIC), ..., 0] = world.biogenic_factor(gas, domain.grid)
+    return factors
 
 
 def run() -> Result:
