@@ -23,7 +23,7 @@ from fluxwatch.synthetic.ozone_twin import true_flux
 from fluxwatch.synthetic.ozone_world import OzoneWorld
 from fluxwatch.transport.chemistry.pathways import SIGNS
 
-SEEDS, DAYS = range(1, 6), 16
+SEEDS, DAYS = range(1, 6), 16  # seeds from 100 up served to choose the settings
 _JUDGES = {"hcho": "satellite", "no2": "withheld sites", "o3": "withheld sites"}
 
 
@@ -47,19 +47,16 @@ def measure(domain: Domain, world: OzoneWorld, days: Sequence[PreparedDay]) -> d
     means = [
         {g: day[g].factors.mean(axis=-1, keepdims=True) for g in REACTIVE} for day in estimates
     ]
-    forward = run_forward(domain, lambda: days, dict.fromkeys(INVERSIONS, Inversion(means)))
-    by_kind = forward.samples.groupby(["species", "observations"]).mean()
-    for kind in _JUDGES.items():
-        for run in ("CEP", "CEP1", "VEP"):
-            found[f"{kind[0]}_bias_{run}"] = by_kind[run][kind] - by_kind["observed"][kind]
-    right = Inversion(
-        [{gas: _true_factors(domain, world, days[0], gas) for gas in REACTIVE}] * len(days)
+    right = {gas: _true_factors(domain, world, days[0], gas) for gas in REACTIVE}
+    forward, control = (
+        run_forward(domain, lambda: days, dict.fromkeys(INVERSIONS, Inversion(factors)))
+        for factors in (means, [right] * len(days))
     )
-    control = run_forward(domain, lambda: days, dict.fromkeys(INVERSIONS, right)).samples
-    by_kind = control.groupby(["species", "observations"]).mean()
-    found |= {
-        f"{k[0]}_bias_truth": by_kind["VEP"][k] - by_kind["observed"][k] for k in _JUDGES.items()
-    }
+    samples = forward.samples.assign(truth=control.samples["VEP"].to_numpy())
+    by_kind = samples.groupby(["species", "observations"]).mean()
+    for kind in _JUDGES.items():
+        for run in ("CEP", "CEP1", "VEP", "truth"):
+            found[f"{kind[0]}_bias_{run}"] = by_kind[run][kind] - by_kind["observed"][kind]
     terms = forward.pathways[0, ..., -1]
     gap = np.einsum("p,pyx->yx", SIGNS, terms[:-1]) - terms[-1]
     found["budget_gap"] = float(np.abs(gap).sum() / terms[:-1].sum())
@@ -72,17 +69,11 @@ def _true_factors(domain: Domain, world: OzoneWorld, day: PreparedDay, gas: str)
     sources = day.drivers[gas].sources
     people = [n for n, group in enumerate(sources.groups) if group not in (BIOGENIC, UNLISTED)]
     factors = np.zeros((len(sources.groups), *domain.grid.shape, 1), np.float32)
-    factors[people, ..., 0] = true_flux(world, gas, domain.grid, []) / sources.by_group()[
-        people
-    ].sum(0)
+    listed = sources.by_group()[people].sum(axis=0)
+    factors[people, ..., 0] = true_flux(world, gas, domain.grid, []) / listed
     if BIOGENIC in sources.groups:
         factors[sources.groups.index(BIOGENIC), ..., 0] = world.biogenic_factor(gas, domain.grid)
     return factors
-
-
-def run() -> Result:
-    """Score the fresh seeds; those from 100 up served to choose the settings."""
-    return summary([_twin(seed) for seed in SEEDS])
 
 
 def _twin(seed: int) -> dict[str, float]:
@@ -91,8 +82,9 @@ def _twin(seed: int) -> dict[str, float]:
         return measure(domain, world, days)
 
 
-def summary(seeds: Sequence[dict[str, float]]) -> Result:
+def run() -> Result:
     """Give each figure by seed, their means, and by how much the mean size of each bias falls."""
+    seeds = [_twin(seed) for seed in SEEDS]
     figures = {key: [one[key] for one in seeds] for key in seeds[0]}
     size = {key: float(np.abs(values).mean()) for key, values in figures.items()}
     falls = {

@@ -16,7 +16,7 @@ from fluxwatch.errors import InputError
 
 REPLACE = "Download or copy the file again"
 SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")  # a netCDF file's first bytes
-type Variable = "netCDF4.Variable[Any]"
+type Variable = netCDF4.Variable[Any]
 
 _TYPE_BYTES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 4, 6: 8, 7: 1, 8: 2, 9: 4, 10: 8, 11: 8}
 

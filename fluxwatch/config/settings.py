@@ -6,7 +6,7 @@ import re
 import tomllib
 import zlib
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -136,6 +136,11 @@ class Settings(Section):
         tables: dict[str, LongLivedSettings | ChemistrySettings] = {**self.species.long_lived}
         tables |= {"nox": self.chemistry} if self.species.react else {}
         return {role: tables[gas] for role, gas in BOUNDARIES.items() if gas in tables}
+
+    @property
+    def first_estimate(self) -> date:
+        """The first day whose emissions are estimated, after any 3D-Var."""
+        return self.start + timedelta(self.filter.idle_days)
 
     def inputs(self, role: Role) -> list[Path]:
         """Return where the files of a role are looked for."""

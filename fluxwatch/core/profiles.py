@@ -7,7 +7,7 @@ import pandas as pd
 
 from fluxwatch.core import activities
 from fluxwatch.core.arrays import Floats, Ints, Times
-from fluxwatch.core.windows import HOUR, Window
+from fluxwatch.core.windows import HOUR, Window, following
 
 _MONDAY, _WEEK = np.datetime64("2001-01-01", "ms"), 7 * 24
 
@@ -100,5 +100,4 @@ def _hour_of_week(hours: Times) -> Ints:
 
 
 def _hours_of(period: np.datetime64) -> Times:
-    end = period + np.timedelta64(12 if period.dtype == "M8[Y]" else 1, "M")
-    return np.arange(period, end, dtype="M8[h]").astype("M8[ms]")
+    return np.arange(period, following(period), dtype="M8[h]").astype("M8[ms]")

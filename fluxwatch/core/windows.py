@@ -54,10 +54,15 @@ class Window:
         return (times - self.start) / np.timedelta64(1, "s")
 
 
+def following(period: np.datetime64) -> np.datetime64:
+    """Return the next year, month or day, whichever ``period`` is in units of."""
+    return np.datetime64(period + np.ones((), period.dtype.str.replace("M8", "m8")))
+
+
 def dates_of(first: np.datetime64, last: np.datetime64) -> list[date]:
     """Return the UTC dates from one instant's to another's, both included."""
     start, end = np.array([first, last]).astype("datetime64[D]")
-    return list(np.arange(start, end + np.timedelta64(1, "D")).tolist())
+    return list(np.arange(start, following(end)).tolist())
 
 
 def solar_hour(times: Times, lon: Floats) -> Floats:

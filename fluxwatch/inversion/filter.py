@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fluxwatch.core.arrays import Bools, Floats, Ints
+from fluxwatch.core.arrays import Bools, Floats, Ints, kernel
 from fluxwatch.core.simd import WIDTH
 from fluxwatch.core.units import EARTH_RADIUS
 from fluxwatch.inversion import kernels
@@ -40,7 +40,7 @@ class Places:
     def tiled(self, width: int) -> Ints:
         """Order the columns so that each run of ``width`` lies close together."""
         if width not in self._tilings:
-            self._tilings[width] = kernels.bisect(self.points, width)
+            self._tilings[width] = _bisect(self.points, width)
         return self._tilings[width]
 
 
@@ -135,3 +135,19 @@ def _geometry(places: Places, rows: int) -> kernels.Geometry:
 
 def _taper(localisation: Localisation) -> kernels.Taper:
     return float(localisation.horizontal), float(localisation.vertical), float(localisation.radius)
+
+
+@kernel
+def _bisect(points: Floats, width: int) -> Ints:
+    """Halve the points along their longest axis, again and again, into runs of ``width``."""
+    order = np.arange(len(points))
+    pending = [(0, len(points))]
+    while pending:
+        start, stop = pending.pop()
+        if stop - start > width:
+            half = (stop - start + 2 * width - 1) // (2 * width) * width
+            part = points[order[start:stop]]
+            axis = np.argmax(np.array([np.ptp(part[:, a]) for a in range(3)]))
+            order[start:stop] = order[start:stop][np.argpartition(part[:, axis], half)]
+            pending.extend([(start, start + half), (start + half, stop)])
+    return order

@@ -194,22 +194,6 @@ def _take_mean(values: Floats) -> float:
     return mean
 
 
-@kernel
-def bisect(points: Floats, width: int) -> Ints:
-    """Halve the points along their longest axis, again and again, into runs of ``width``."""
-    order = np.arange(len(points))
-    pending = [(0, len(points))]
-    while pending:
-        start, stop = pending.pop()
-        if stop - start > width:
-            half = (stop - start + 2 * width - 1) // (2 * width) * width
-            part = points[order[start:stop]]
-            axis = np.argmax(np.array([np.ptp(part[:, a]) for a in range(3)]))
-            order[start:stop] = order[start:stop][np.argpartition(part[:, axis], half)]
-            pending.extend([(start, start + half), (start + half, stop)])
-    return order
-
-
 @inner_kernel
 def _apply_and_regress(tile: Floats, change: Floats, direction: Floats) -> None:
     """Apply one observation to a tile, and regress the result on the next, in one pass.

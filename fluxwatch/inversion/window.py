@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -50,7 +49,7 @@ def run_window(
     """Advance the ensemble through a window and correct it. The old states' arrays are reused."""
     settings = next(iter(priors.values())).settings
     own, seen = settings.filter, {n: observations.get(n, Observations.none()) for n in ensemble}
-    estimating = Window.of_day(settings.start + timedelta(own.idle_days), own.origin_hour).start
+    estimating = Window.of_day(settings.first_estimate, own.origin_hour).start
     spin_up = own.spin_up if window.start < estimating else None
     if spin_up and window.duration > 3600 * spin_up.hours:
         return _in_parts(ensemble, window.split(spin_up.hours), seen, forecast, priors)

@@ -140,7 +140,7 @@ class DayRun:
                 )
                 record.note("solver_failures", text)
             return record
-        if (self._inputs.day - domain.settings.start).days < domain.settings.filter.idle_days:
+        if self._inputs.day < domain.settings.first_estimate:
             record.note("spin_up", "On this day 3D-Var corrected the air alone, and no emission.")
         else:
             _note_fates(record, fit, self._inputs.left_out[gas])

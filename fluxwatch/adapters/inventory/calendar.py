@@ -15,7 +15,7 @@ import cftime
 import numpy as np
 
 from fluxwatch.core.arrays import Floats
-from fluxwatch.core.windows import HOUR, INSTANT, Window, dates_of
+from fluxwatch.core.windows import HOUR, INSTANT, Window, dates_of, following
 
 UNDATED = 1  # the year given to values that hold in any year
 
@@ -26,8 +26,7 @@ _SPANS = {"month": "M", "year": "Y"}
 def whole(span: str, instant: date | np.datetime64) -> Window:
     """Return the "month" or the "year" in which an instant lies."""
     start = np.datetime64(instant).astype(f"datetime64[{_SPANS[span]}]")
-    end = start + np.timedelta64(1, "M") * (12 if span == "year" else 1)
-    return Window(start.astype("datetime64[ms]"), end.astype("datetime64[ms]"))
+    return Window(start.astype("datetime64[ms]"), following(start).astype("datetime64[ms]"))
 
 
 def span_of(period: Window) -> str | None:

@@ -59,9 +59,9 @@ def invert(domain: Domain, days: Days, name: str) -> Inversion:
     kept, covers, area = Inversion(), [], domain.regions.areas[domain.focus]
 
     def given() -> Iterator[PreparedDay]:
-        for number, day in enumerate(days()):
+        for day in days():
             covers.append(day.land_cover)
-            is_blind = name == "EMS" and number >= domain.settings.filter.idle_days
+            is_blind = name == "EMS" and day.day >= domain.settings.first_estimate
             blind = [window | {"nox": Observations.none()} for window in day.observations]
             yield replace(day, observations=blind) if is_blind else day
 
